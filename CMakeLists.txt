@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(tarn VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TARN_WERROR "Treat compiler warnings as errors" OFF)
+option(TARN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(GNUInstallDirs)
+
+find_package(Threads REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    icu-i18n icu-uc jansson libcurl libdeflate liblz4 libprotobuf-c libzstd openssl snappy zlib)
+find_library(ROARING_LIBRARY roaring REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+find_path(DUCKDB_INCLUDE_DIR duckdb.h HINTS ${DuckDB_ROOT}/include REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb HINTS ${DuckDB_ROOT}/lib REQUIRED)
+
+if(TARN_SANITIZE)
+    add_compile_options(-O1 -g1 -fno-omit-frame-pointer
+        -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+# src/a/b.proto becomes "a/b.pb-c.h".
+set(GENERATED ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED})
+file(GLOB_RECURSE PROTOS CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/*.proto)
+foreach(proto ${PROTOS})
+    string(REGEX REPLACE "\\.proto$" ".pb-c" stem ${GENERATED}/${proto})
+    add_custom_command(OUTPUT ${stem}.c ${stem}.h
+        COMMAND ${PROTOC_C} --c_out=${GENERATED} -I${CMAKE_SOURCE_DIR}/src
+                ${CMAKE_SOURCE_DIR}/src/${proto}
+        DEPENDS src/${proto})
+    list(APPEND GENERATED_SOURCES ${stem}.c)
+endforeach()
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(REMOVE_ITEM SOURCES ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+add_library(tarn_core STATIC ${SOURCES} ${GENERATED_SOURCES})
+target_include_directories(tarn_core PUBLIC src)
+target_include_directories(tarn_core SYSTEM PUBLIC ${DUCKDB_INCLUDE_DIR} ${GENERATED})
+target_compile_definitions(tarn_core PUBLIC _GNU_SOURCE TARN_VERSION="${PROJECT_VERSION}"
+    # DuckDB's inline code must be compiled as it is in the released library.
+    $<$<COMPILE_LANGUAGE:CXX>:NDEBUG>)
+target_compile_options(tarn_core PUBLIC -Wall -Wextra -Wconversion $<$<BOOL:${TARN_WERROR}>:-Werror>)
+target_link_libraries(tarn_core PUBLIC
+    ${DUCKDB_LIBRARY} ${ROARING_LIBRARY} PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
+
+add_executable(tarn src/cli/main.c)
+target_link_libraries(tarn PRIVATE tarn_core)
+set_target_properties(tarn PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/tarn")
+install(TARGETS tarn)
+install(FILES ${DUCKDB_LIBRARY} DESTINATION lib/tarn)
