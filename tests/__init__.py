@@ -1,0 +1,1 @@
+"""Tarn's tests. They reach the server only through stock MySQL clients."""

@@ -1,0 +1,1 @@
+"""The test bed: Tarn, the real services around it, and clients for each."""
