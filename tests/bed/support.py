@@ -1,9 +1,11 @@
 """Names, ports, paths and waiting, safe for several test runs on one machine."""
 
+import fcntl
 import os
 import secrets
 import socket
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
@@ -56,3 +58,12 @@ def wait_until(condition, what="a condition", timeout=60, interval=0.02):
 
 def tail(path, characters=8000):
     return Path(path).read_text(errors="replace")[-characters:]
+
+
+@contextmanager
+def file_lock(path):
+    """Keeps other test runs from building `path` at the same time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
