@@ -1,5 +1,5 @@
 /* The embedded DuckDB: the database, its connections, and running SQL that Tarn wrote.
- * A connection serves one thread at a time; only db_interrupt may come from another. */
+ * A connection serves one thread at a time. */
 #pragma once
 
 #include "algebra/value.h"
