@@ -17,6 +17,8 @@ from tests.bed.tarn import TarnServer
 # Spark's client shows timestamps in this process's zone, and Tarn takes its default from it.
 os.environ["TZ"] = "UTC"
 time.tzset()
+# Daft reports each use to its makers unless told not to.
+os.environ["DO_NOT_TRACK"] = "1"
 
 hypothesis.settings.register_profile(
     "tarn",

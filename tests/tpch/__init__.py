@@ -1,0 +1,1 @@
+"""TPC-H's tables and queries, for the tests and the benchmarks."""
