@@ -1,0 +1,29 @@
+/* From algebra to a plan: resolves names, and has typing/ type every expression.
+ * Whatever these calls return lives in the statement's arena. */
+#pragma once
+
+#include "algebra/node.h"
+#include "catalog/session.h"
+#include "plan/plan.h"
+
+/* One for each statement. It opens each table once, so all uses of a table see one snapshot. */
+typedef struct Binder Binder;
+
+Binder *binder_create(Session *session, Arena *arena, Values parameters);
+Session *binder_session(const Binder *binder);
+Arena *binder_arena(const Binder *binder);
+
+/* `query->columns` then describes the result. Reads definitions, but no rows. */
+Query *bind_query(Binder *binder, const Node *node, Error *error);
+
+/* As bind_query, for the rows of an INSERT (a query or VALUES): they must have one column for each
+ * of `targets`, and each is converted to its target's type as a strict assignment does. */
+Query *bind_query_into(Binder *binder, const Node *node, const Fields *targets, Error *error);
+
+/* Rows in memory, kept where `condition` holds: for SHOW ... WHERE. */
+Query *bind_filtered_rows(Binder *binder, const RowCollector *rows, const Node *condition,
+                          Error *error);
+
+/* A query of one row and column, for an expression outside any FROM; it may hold subqueries.
+ * With a `target`, the value is converted to its type as a strict assignment does. */
+Query *bind_value(Binder *binder, const Node *expression, const Field *target, Error *error);
