@@ -1,0 +1,50 @@
+# The commands that people type. CMake does the building.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
+PYTHON = "$$(scripts/setup-tests)/bin/python"
+export TARN ?= $(abspath $(BUILD))/tarn
+
+.PHONY: all demo install test test-corpus test-matrix bench lint format clean test-packages
+
+all: $(BUILD)/build.ninja
+	cmake --build $(BUILD)
+
+$(BUILD)/build.ninja: scripts/install-packages
+	scripts/install-packages build
+	root=$$(scripts/fetch-duckdb) && cmake -S . -B $(BUILD) -G Ninja -DDuckDB_ROOT="$$root" $(CMAKE_OPTIONS)
+
+demo: all
+	$(TARN) demo
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+test-packages:
+	scripts/install-packages test
+
+test: all test-packages
+	$(PYTHON) -m pytest $(TESTS)
+
+test-corpus: all test-packages
+	$(if $(CORPUS),,$(error Name the corpus folder: make test-corpus CORPUS=DIR. See docs/testing.md))
+	CORPUS="$(abspath $(CORPUS))" $(PYTHON) -m pytest tests/corpus $(TESTS)
+
+test-matrix: all test-packages
+	$(PYTHON) -m pytest tests/matrix $(TESTS)
+
+bench: all test-packages
+	$(PYTHON) -m bench $(PARTS)
+
+lint: all
+	scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+format:
+	scripts/install-packages lint
+	git ls-files '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format -i
+	$(PYTHON) -m ruff format
+
+clean:
+	rm -rf $(BUILD)
