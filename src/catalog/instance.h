@@ -1,0 +1,45 @@
+/* What all connections of a server share: the data folder, and everything opened from it.
+ * The fields do not change between open and close, and any thread may use what they point to. */
+#pragma once
+
+#include "db/database.h"
+
+typedef struct GlobalVariables GlobalVariables;
+typedef struct LocalCatalog LocalCatalog;
+typedef struct Locks Locks;
+typedef struct Parameters Parameters;
+typedef struct Registry Registry;
+typedef struct SessionList SessionList;
+typedef struct Storage Storage;
+typedef struct Sync Sync;
+typedef struct Users Users;
+
+typedef struct InstanceOptions {
+    const char *data_folder;
+    TextList file_roots;
+    const char *bind_address;
+    uint16_t port;
+    uint64_t memory_limit; /* bytes; 0 for the engine's default */
+} InstanceOptions;
+
+typedef struct Instance {
+    Arena *arena;            /* only for use while opening */
+    InstanceOptions options; /* `data_folder` is absolute, with links resolved */
+    int64_t started;         /* on clock_monotonic */
+    int folder_lock;
+    DbDatabase *database;
+    Storage *storage;
+    Parameters *parameters;
+    GlobalVariables *variables;
+    Users *users;
+    Locks *locks;
+    LocalCatalog *local;
+    Registry *registry;
+    Sync *sync;
+    SessionList *sessions;
+} Instance;
+
+/* Creates the folder if it is absent, locks it, and recovers. It copies the options. */
+Instance *instance_open(const InstanceOptions *options, Error *error);
+/* After all of its sessions. Takes NULL. */
+void instance_close(Instance *instance);

@@ -1,0 +1,27 @@
+/* System parameters: set by ALTER SYSTEM SET, and kept across restarts. Any thread may call. */
+#pragma once
+
+#include "catalog/instance.h"
+
+typedef enum Parameter {
+    PARAMETER_SYNC_TARGET,
+    PARAMETER_SYNC_ADDRESS,
+    PARAMETER_COUNT,
+} Parameter;
+
+typedef struct ParameterDefinition {
+    const char *name;
+    const char *default_value;
+    const char *info;
+} ParameterDefinition;
+
+Parameters *parameters_open(DbConnection *connection, Error *error);
+/* Takes NULL. */
+void parameters_close(Parameters *parameters);
+
+const ParameterDefinition *parameter_definition(Parameter parameter);
+/* A copy in the arena; never NULL. */
+const char *parameters_get(Parameters *parameters, Arena *arena, Parameter parameter);
+/* Stores the value durably. The module that a parameter belongs to checks the value first. */
+MUST_USE bool parameters_store(Parameters *parameters, DbConnection *connection,
+                               Parameter parameter, const char *value, Error *error);

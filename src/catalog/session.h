@@ -1,0 +1,127 @@
+/* One connection's state. It belongs to the connection's thread; other threads reach it only
+ * through the sessions_ calls and its Cancel. */
+#pragma once
+
+#include "catalog/instance.h"
+#include "catalog/users.h"
+#include "catalog/variables.h"
+
+#include <sys/queue.h>
+
+#define INTERNAL_CATALOG "internal"
+
+typedef struct LocalEntry LocalEntry;
+typedef struct SessionVariables SessionVariables;
+
+typedef enum WarningLevel {
+    WARNING_NOTE,
+    WARNING_WARNING,
+    WARNING_ERROR,
+} WarningLevel;
+
+typedef struct Warning {
+    WarningLevel level;
+    ErrorCode code;
+    const char *message;
+} Warning;
+
+typedef struct Transaction {
+    bool active; /* as the client sees it: the protocol's IN_TRANS flag */
+    bool read_only;
+    bool wrote;  /* it holds uncommitted local writes */
+    bool failed; /* its writes were lost to an error, and it awaits ROLLBACK */
+    /* The rest is transaction.c's. */
+    bool engine_open;
+    bool statement_wrote;
+    uint64_t epoch;
+} Transaction;
+
+/* What SHOW PROCESSLIST tells of a session. */
+typedef struct SessionActivity {
+    uint32_t id;
+    const char *user; /* NULL until it has logged in */
+    AccountName account;
+    const char *address;
+    const char *catalog;
+    const char *database;  /* or NULL */
+    const char *statement; /* NULL while idle */
+    int64_t since;         /* on clock_monotonic */
+} SessionActivity;
+typedef VECTOR(SessionActivity) SessionActivities;
+
+struct Session {
+    Instance *instance;
+    uint32_t id;
+    DbConnection *connection;
+    Cancel cancel;
+
+    /* Set by session_log_in and session_use. */
+    const char *user;
+    const char *address;
+    AccountName account;
+    const char *catalog;  /* INTERNAL_CATALOG or an external one */
+    const char *database; /* or NULL */
+
+    Settings settings;
+    Transaction transaction;
+    VECTOR(Warning) warnings; /* the first few */
+    uint64_t warning_count;   /* all of them */
+    int64_t statement_time;   /* on clock_wall: NOW() */
+    uint64_t last_insert_id;  /* LAST_INSERT_ID() */
+    int64_t row_count;        /* ROW_COUNT() */
+    uint64_t found_rows;      /* FOUND_ROWS() */
+    /* The first AUTO_INCREMENT value that this statement generated, and the last it was given. */
+    _Atomic uint64_t generated_id;
+    _Atomic uint64_t given_id;
+
+    /* Private to catalog/. */
+    Arena *warning_arena;
+    SessionVariables *variables;
+    LIST_HEAD(, LocalEntry) temporary_tables;
+    char *statement;
+    int64_t since;
+    void (*disconnect)(void *context);
+    void *disconnect_context;
+    LIST_ENTRY(Session) link;
+};
+
+/* `disconnect` (or NULL) makes the connection's thread stop waiting for its client. Other threads
+ * call it, but never after session_close has begun to free the session. */
+Session *session_open(Instance *instance, const char *address, void (*disconnect)(void *context),
+                      void *context, Error *error);
+/* Rolls back, and drops temporary tables. Takes NULL. */
+void session_close(Session *session);
+/* These two copy their texts, and check nothing: see resolve_use. */
+void session_log_in(Session *session, const char *user, AccountName account);
+void session_use(Session *session, const char *catalog, const char *database);
+/* As new, but for its account and database: COM_RESET_CONNECTION. */
+MUST_USE bool session_reset(Session *session, Error *error);
+
+/* What other sessions see it run; the caller has masked any secret. A NULL `data` means idle. */
+void session_show_statement(Session *session, Slice text);
+
+void session_warn(Session *session, WarningLevel level, ErrorCode code, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void session_clear_warnings(Session *session);
+/* Makes an error that never reached command_execute, such as a syntax error, the only warning. */
+void session_record_error(Session *session, const Error *error);
+
+SessionList *sessions_create(void);
+/* Takes NULL. */
+void sessions_destroy(SessionList *sessions);
+/* Copies, in order of id. */
+SessionActivities sessions_list(SessionList *sessions, Arena *arena);
+/* Cancels that session's statement and, if asked, disconnects it. False if there is none. */
+bool sessions_kill(SessionList *sessions, uint32_t id, bool disconnect);
+/* Cancels and disconnects every session: for shutdown. */
+void sessions_kill_all(SessionList *sessions);
+/* For a function that DuckDB runs on behalf of that session, which therefore stays open. */
+Session *sessions_find(SessionList *sessions, uint32_t id);
+
+typedef struct SessionCounts {
+    uint64_t open;
+    uint64_t running;
+    uint64_t ever_opened;
+    uint64_t statements;
+} SessionCounts;
+SessionCounts sessions_count(SessionList *sessions);
