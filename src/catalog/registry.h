@@ -1,0 +1,42 @@
+/* The external catalogs: durable definitions, each with its metastore. `internal` is not one of
+ * them. Any thread may call these; none waits for a metastore. */
+#pragma once
+
+#include "db/database.h"
+#include "metastore/metastore.h"
+
+#define INTERNAL_CATALOG "internal"
+
+typedef struct Registry Registry;
+typedef struct Instance Instance;
+
+/* Never changes: ALTER CATALOG makes a new one. */
+typedef struct Catalog {
+    const char *name;
+    const char *type;      /* "HMS", "TARN", ... */
+    Properties properties; /* keys in upper case, secrets in the clear */
+    const char *store_key; /* names what the embedded store keeps for it */
+    Metastore *metastore;  /* also holds READ_ONLY, TIME_ZONE and the cache */
+} Catalog;
+
+/* Needs the instance's database, system schema, data folder and file roots. */
+Registry *registry_open(Instance *instance, Error *error);
+/* After every arena that holds one of its catalogs. Takes NULL. */
+void registry_close(Registry *registry);
+
+/* The catalog stays usable until the arena ends, even if it is dropped meanwhile.
+ * ERROR_UNKNOWN_CATALOG. */
+const Catalog *registry_find(Registry *registry, Arena *arena, const char *name, Error *error);
+bool registry_contains(Registry *registry, const char *name);
+/* Ascending. */
+TextList registry_names(Registry *registry, Arena *arena);
+
+/* ERROR_CATALOG_EXISTS. */
+MUST_USE bool registry_create(Registry *registry, const char *name, const Properties *properties,
+                              Error *error);
+MUST_USE bool registry_alter(Registry *registry, const char *name, const Properties *changes,
+                             Error *error);
+MUST_USE bool registry_drop(Registry *registry, const char *name, Error *error);
+
+/* Whether some type of catalog keeps a secret under this key, in any case. */
+bool registry_key_is_secret(Slice key);
