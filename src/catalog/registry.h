@@ -2,13 +2,8 @@
  * them. Any thread may call these; none waits for a metastore. */
 #pragma once
 
-#include "db/database.h"
+#include "catalog/instance.h"
 #include "metastore/metastore.h"
-
-#define INTERNAL_CATALOG "internal"
-
-typedef struct Registry Registry;
-typedef struct Instance Instance;
 
 /* Never changes: ALTER CATALOG makes a new one. */
 typedef struct Catalog {
