@@ -120,9 +120,9 @@ typedef struct Literal {
     bool is_bit_pattern; /* x'41', 0x41, b'1': bytes, but a number where one is wanted */
 } Literal;
 
-typedef struct Parameter {
+typedef struct ParameterMarker {
     size_t index; /* from 0 */
-} Parameter;
+} ParameterMarker;
 
 /* The dotted names as written: only the binder can tell table from column from field. */
 typedef struct ColumnReference {
@@ -130,7 +130,7 @@ typedef struct ColumnReference {
 } ColumnReference;
 
 typedef struct VariableReference {
-    VariableScope scope;
+    NamedScope scope;
     const char *name; /* in lower case */
 } VariableReference;
 
@@ -375,7 +375,7 @@ struct Node {
     Slice text; /* its source, for messages: a view of the parsed text, in no checked encoding */
     union {
         Literal literal;
-        Parameter parameter;
+        ParameterMarker parameter;
         ColumnReference column;
         VariableReference variable;
         Unary unary;

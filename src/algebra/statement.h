@@ -252,19 +252,19 @@ typedef struct TransactionStatement {
     bool chain;      /* AND CHAIN */
 } TransactionStatement;
 
-typedef enum VariableScope {
-    VARIABLE_UNSCOPED, /* @@name, or a bare name in SET */
-    VARIABLE_SESSION,
-    VARIABLE_GLOBAL,
-    VARIABLE_PERSIST,
-    VARIABLE_USER, /* @name */
-} VariableScope;
+typedef enum NamedScope {
+    NAMED_NO_SCOPE, /* @@name, or a bare name in SET */
+    NAMED_SESSION,
+    NAMED_GLOBAL,
+    NAMED_PERSIST,
+    NAMED_USER, /* @name */
+} NamedScope;
 
 /* SET NAMES and CHARACTER SET become assignments to character_set_client, _connection, _results
  * and collation_connection. SET TRANSACTION becomes ones to transaction_isolation (such as
  * 'READ-COMMITTED') and transaction_read_only. */
 typedef struct VariableAssignment {
-    VariableScope scope;
+    NamedScope scope;
     const char *name; /* in lower case, dots included */
     const Node
         *value; /* NULL for DEFAULT; a system variable's bare word, as ON, is a text Literal */
