@@ -11,8 +11,8 @@
     X(DISK_FULL, 1021, "HY000")                                                                    \
     X(IO, 1030, "HY000")                                                                           \
     X(READ_ONLY, 1036, "HY000")                                                                    \
-    X(OUT_OF_MEMORY, 1041, "HY000")                                                                \
     X(TOO_MANY_CONNECTIONS, 1040, "08004")                                                         \
+    X(OUT_OF_MEMORY, 1041, "HY000")                                                                \
     X(BAD_HANDSHAKE, 1043, "08S01")                                                                \
     X(DATABASE_ACCESS_DENIED, 1044, "42000")                                                       \
     X(LOGIN_DENIED, 1045, "28000")                                                                 \
@@ -37,9 +37,12 @@
     X(DUPLICATE_ALIAS, 1066, "42000")                                                              \
     X(INVALID_DEFAULT, 1067, "42000")                                                              \
     X(MULTIPLE_PRIMARY_KEYS, 1068, "42000")                                                        \
+    X(TOO_MANY_KEYS, 1069, "42000")                                                                \
+    X(TOO_MANY_KEY_PARTS, 1070, "42000")                                                           \
     X(MISSING_KEY_COLUMN, 1072, "42000")                                                           \
     X(COLUMN_TOO_LONG, 1074, "42000")                                                              \
     X(BAD_AUTO_INCREMENT, 1075, "42000")                                                           \
+    X(BAD_KEY_PREFIX, 1089, "HY000")                                                               \
     X(CANNOT_DROP_ALL_COLUMNS, 1090, "42000")                                                      \
     X(CANNOT_DROP, 1091, "42000")                                                                  \
     X(UNKNOWN_CONNECTION, 1094, "HY000")                                                           \
@@ -88,9 +91,12 @@
     X(DATA_TRUNCATED, 1265, "01000")                                                               \
     X(COLLATION_MIX, 1267, "HY000")                                                                \
     X(UNKNOWN_COLLATION, 1273, "HY000")                                                            \
+    X(BAD_KEY_NAME, 1280, "42000")                                                                 \
     X(NOT_UPDATABLE, 1288, "HY000")                                                                \
     X(OPTION_PREVENTS, 1290, "HY000")                                                              \
+    X(DUPLICATE_MEMBER, 1291, "HY000")                                                             \
     X(INCORRECT_VALUE, 1292, "22007")                                                              \
+    X(INVALID_ON_UPDATE, 1294, "HY000")                                                            \
     X(UNKNOWN_TIME_ZONE, 1298, "HY000")                                                            \
     X(INVALID_CHARACTERS, 1300, "HY000")                                                           \
     X(RESULT_TOO_LARGE, 1301, "HY000")                                                             \
@@ -118,12 +124,14 @@
     X(INCORRECT_LITERAL, 1525, "HY000")                                                            \
     X(IN_TRANSACTION, 1568, "25001")                                                               \
     X(ARGUMENT_COUNT, 1582, "42000")                                                               \
+    X(COMMENT_TOO_LONG, 1629, "HY000")                                                             \
     X(OUT_OF_RANGE, 1690, "22003")                                                                 \
     X(UNKNOWN_PARTITION, 1735, "HY000")                                                            \
     X(READ_ONLY_TRANSACTION, 1792, "25006")                                                        \
     X(MALFORMED_PACKET, 1835, "HY000")                                                             \
     X(TIMEOUT, 3024, "HY000")                                                                      \
     X(ORDER_NOT_IN_DISTINCT, 3065, "HY000")                                                        \
+    X(TRANSACTION_ROLLED_BACK, 3101, "40000")                                                      \
     X(INVALID_JSON, 3140, "22032")                                                                 \
     X(BAD_RECURSIVE_CTE, 3573, "HY000")                                                            \
     X(UNKNOWN_WINDOW, 3579, "HY000")                                                               \
