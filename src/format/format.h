@@ -1,0 +1,76 @@
+/* What a file format implements. A format reads a file as the file is: its own columns, in its own
+ * types. Matching those to a table's columns, and converting them, is done once, in reader.h. */
+#pragma once
+
+#include "base/properties.h"
+#include "db/batch.h"
+#include "db/database.h"
+#include "format/predicate.h"
+#include "storage/storage.h"
+
+typedef struct Format Format;
+typedef struct DbFilter DbFilter;
+
+/* How files are written; many files share one. */
+typedef struct FileLayout {
+    const Format *format;
+    Properties options; /* the SerDe's and the table's, such as field.delim */
+    /* The columns that the partition declares: the schema of a file that has none of its own. */
+    Fields columns;
+    const TimeZone *zone; /* of a writer that named none; NULL means UTC */
+} FileLayout;
+
+/* A statement's means of reading. Any thread may use them. */
+typedef struct FormatContext {
+    StorageAccess *access;
+    DbConnection *connection; /* only for its Parquet decoder: run no SQL on it */
+} FormatContext;
+
+/* An open file: the first member of a format's own struct. Several threads read its units at
+ * once, so it does not change after `open`. */
+typedef struct FormatFile {
+    /* With field ids, at every depth, where the file has them. A column that the format cannot
+     * decode is TYPE_UNSUPPORTED, and is then never asked for. */
+    Fields columns;
+    size_t unit_count; /* stripes, row groups or byte ranges */
+    int64_t row_count; /* exact, or -1 if only reading tells */
+    /* Where its instants are read as wall-clock times; NULL for the layout's zone. */
+    const TimeZone *zone;
+} FormatFile;
+
+typedef struct FormatRequest {
+    const size_t *columns; /* distinct indexes into the file's columns; there may be none */
+    size_t column_count;
+    /* To skip by, or ignore. Its leaves index the file's columns, and only requested ones. */
+    const Predicate *predicate;
+    /* Only for a format that `applies_filters`: one for each requested column, or NULL. */
+    const DbFilter *const *filters;
+    bool needs_positions; /* if not, a batch's positions may be anything */
+} FormatRequest;
+
+typedef struct FormatBatch {
+    size_t count;             /* at most BATCH_CAPACITY; 0 at the end of the unit */
+    int64_t first_position;   /* of its first row in the file, from 0; the others follow it */
+    const int64_t *positions; /* or else, each row's */
+} FormatBatch;
+
+/* Failures caused by the file are ERROR_UNREADABLE_FILE: see storage_fail_damaged. Whatever a
+ * method returns lives in the arena that it was given, which also does its clean-up. */
+struct Format {
+    const char *name;
+    bool applies_filters;
+    /* Whether `open` is cheap and gives a row count, so that planning may use it. */
+    bool has_footer;
+    /* The file is never empty. The arguments outlive the arena. */
+    FormatFile *(*open)(Arena *arena, const FormatContext *context, const FileLayout *layout,
+                        StorageFile *file, Error *error);
+    /* Returns the state of reading one unit, on one thread at a time. */
+    void *(*start)(Arena *arena, const FormatFile *file, size_t unit, const FormatRequest *request,
+                   Error *error);
+    /* Fills one vector for each requested column, in the DuckDB form of its type in the file.
+     * They come flat, empty and without NULLs; they may be left as dictionaries or constants, and
+     * may point into memory that the next call changes. Text must be valid UTF-8. */
+    bool (*next)(void *state, const duckdb_vector *vectors, FormatBatch *batch, Error *error);
+};
+
+extern const Format parquet_format;

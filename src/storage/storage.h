@@ -1,0 +1,101 @@
+/* The one way to lake files. A path is a URL as a metastore holds it ("file:/a/b", "file:///a/b")
+ * or a bare absolute path; nothing in it is escaped. Every error names the path.
+ * Any thread may use a Storage, a StorageAccess or a StorageFile. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cancel.h"
+
+typedef struct Storage Storage;
+typedef struct StorageAccess StorageAccess;
+typedef struct StorageFile StorageFile;
+typedef struct StorageWriter StorageWriter;
+
+typedef struct StorageOptions {
+    TextList file_roots;     /* local data must lie under one of these; each must exist */
+    const char *data_folder; /* the server's own: never data, unless under a root inside it */
+    size_t cache_bytes;      /* 0 for the default */
+} StorageOptions;
+
+/* One for the server. */
+Storage *storage_create(const StorageOptions *options, Error *error);
+/* After every arena that holds something of it. Takes NULL. */
+void storage_destroy(Storage *storage);
+
+/* What one statement may reach. `cancel` may be NULL. */
+StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *cancel);
+const Cancel *storage_cancel(const StorageAccess *access);
+uint64_t storage_bytes_read(const StorageAccess *access);
+
+/* The one spelling of a path: "file:/a/b", "s3://bucket/a". Fails if it is relative. */
+const char *path_normalise(Arena *arena, const char *path, Error *error);
+const char *path_join(Arena *arena, const char *folder, const char *name);
+/* A view of the last segment. */
+const char *path_name(const char *path);
+const char *path_parent(Arena *arena, const char *path);
+/* A view of the path without its scheme and host: "/a/b". */
+const char *path_without_authority(const char *path);
+
+typedef enum EntryKind {
+    ENTRY_MISSING,
+    ENTRY_FILE,
+    ENTRY_FOLDER,
+} EntryKind;
+
+typedef struct StorageEntry {
+    const char *path; /* normalised */
+    EntryKind kind;
+    uint64_t size;
+    int64_t modified; /* microseconds since 1970 */
+} StorageEntry;
+typedef VECTOR(StorageEntry) StorageEntries;
+
+/* Only whether the statement may reach the path, which need not exist. */
+MUST_USE bool storage_check(StorageAccess *access, const char *path, Error *error);
+/* A missing path is no failure: see `entry->kind`. */
+MUST_USE bool storage_stat(StorageAccess *access, Arena *arena, const char *path,
+                           StorageEntry *entry, Error *error);
+/* Appends the folder's own entries, in order of name. A link to nothing, or a file that has just
+ * gone, is ENTRY_MISSING. With `found`, a missing folder sets it to false instead of failing. */
+MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *folder,
+                           StorageEntries *entries, bool *found, Error *error);
+
+/* The arena closes the file. A missing file is ERROR_UNREADABLE_FILE. */
+StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error);
+const char *storage_file_path(const StorageFile *file);
+/* As it was when opened, whatever a listing or a manifest said. */
+uint64_t storage_file_size(const StorageFile *file);
+/* Reads exactly `size` bytes: a range past the end is ERROR_UNREADABLE_FILE. */
+MUST_USE bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size,
+                           Error *error);
+/* The same, into the arena; the range is checked before anything is allocated. */
+MUST_USE bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64_t size,
+                                 Slice *bytes, Error *error);
+/* Sets ERROR_UNREADABLE_FILE with the file's path and this cause, and returns false. */
+bool storage_fail_damaged(const StorageFile *file, Error *error, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Something immutable that was decoded from a file, such as a footer. It is built in `arena`,
+ * which the cache owns; `extra_bytes` is for memory that it holds elsewhere. It must keep no
+ * pointer to the file or the statement. */
+typedef const void *(*StorageDecoder)(void *context, StorageFile *file, Arena *arena,
+                                      size_t *extra_bytes, Error *error);
+/* Decodes, or finds what this decoder made of this `part` (say, an offset) of the same version of
+ * the file. The result lasts as long as `arena`. Failures are not kept. */
+const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decode, uint64_t part,
+                           void *context, Error *error);
+
+/* Makes a new file, in a folder that exists; fails if the name is taken. The arena removes the
+ * file unless it was finished. A writer serves one thread at a time. */
+StorageWriter *storage_create_file(StorageAccess *access, Arena *arena, const char *path,
+                                   Error *error);
+MUST_USE bool storage_write(StorageWriter *writer, Slice bytes, Error *error);
+/* Makes the file durable. */
+MUST_USE bool storage_finish(StorageWriter *writer, Error *error);
+
+/* With any missing parents; the folder may exist. */
+MUST_USE bool storage_make_folder(StorageAccess *access, const char *path, Error *error);
+/* A file or a folder. Fails if `to` exists. */
+MUST_USE bool storage_rename(StorageAccess *access, const char *from, const char *to, Error *error);
+/* A file, or a folder with all in it; links are removed, not followed. It may be missing. */
+MUST_USE bool storage_delete(StorageAccess *access, const char *path, Error *error);
