@@ -29,8 +29,7 @@ typedef struct FormatContext {
 /* An open file: the first member of a format's own struct. Several threads read its units at
  * once, so it does not change after `open`. */
 typedef struct FormatFile {
-    /* With field ids, at every depth, where the file has them. A column that the format cannot
-     * decode is TYPE_UNSUPPORTED, and is then never asked for. */
+    /* One that the format cannot decode is TYPE_UNSUPPORTED, and is then never asked for. */
     Fields columns;
     size_t unit_count; /* stripes, row groups or byte ranges */
     int64_t row_count; /* exact, or -1 if only reading tells */
@@ -45,14 +44,7 @@ typedef struct FormatRequest {
     const Predicate *predicate;
     /* Only for a format that `applies_filters`: one for each requested column, or NULL. */
     const DbFilter *const *filters;
-    bool needs_positions; /* if not, a batch's positions may be anything */
 } FormatRequest;
-
-typedef struct FormatBatch {
-    size_t count;             /* at most BATCH_CAPACITY; 0 at the end of the unit */
-    int64_t first_position;   /* of its first row in the file, from 0; the others follow it */
-    const int64_t *positions; /* or else, each row's */
-} FormatBatch;
 
 /* Failures caused by the file are ERROR_UNREADABLE_FILE: see storage_fail_damaged. Whatever a
  * method returns lives in the arena that it was given, which also does its clean-up. */
@@ -69,8 +61,9 @@ struct Format {
                    Error *error);
     /* Fills one vector for each requested column, in the DuckDB form of its type in the file.
      * They come flat, empty and without NULLs; they may be left as dictionaries or constants, and
-     * may point into memory that the next call changes. Text must be valid UTF-8. */
-    bool (*next)(void *state, const duckdb_vector *vectors, FormatBatch *batch, Error *error);
+     * may point into memory that the next call changes. Text must be valid UTF-8.
+     * `count` gets at most BATCH_CAPACITY, and 0 only at the end of the unit. */
+    bool (*next)(void *state, const duckdb_vector *vectors, size_t *count, Error *error);
 };
 
 extern const Format parquet_format;

@@ -1,4 +1,4 @@
-/* Simple conditions on columns, by which partitions, manifests, files and stripes are skipped.
+/* Simple conditions on columns, by which partitions, files and stripes are skipped.
  * A predicate holds for at least every row that the query needs; rows are filtered again later. */
 #pragma once
 
@@ -58,4 +58,6 @@ const Predicate *predicate_leaf(Arena *arena, PredicateKind kind, size_t column,
                                 const Value *values, size_t count);
 const Predicate *predicate_never(void);
 const Predicate *predicate_and(Arena *arena, const Predicate *a, const Predicate *b);
-const Predicate *predicate_or(Arena *arena, const Predicate *a, const Predicate *b);
+/* The AND or the OR of any number. */
+const Predicate *predicate_join(Arena *arena, PredicateKind kind, const Predicate *const *children,
+                                size_t count);

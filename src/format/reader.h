@@ -1,5 +1,5 @@
 /* Reads a file of any format as a table's columns: finds each in the file, converts its type, and
- * fills in what the file lacks. */
+ * gives NULL for what the file lacks. */
 #pragma once
 
 #include "format/format.h"
@@ -9,32 +9,13 @@ typedef enum MatchBy {
     MATCH_BY_POSITION, /* top-level columns by their place among the layout's; nested by name */
     /* As Hive reads ORC: by position if every name is _col<n>, else by name. */
     MATCH_BY_NAME_UNLESS_UNNAMED,
-    MATCH_BY_ID, /* a file without ids takes them from the name mapping, or is refused */
 } MatchBy;
-
-/* Iceberg's name mapping. A list's child is "element"; a map's are "key" and "value". */
-typedef struct NameMapping NameMapping;
-typedef VECTOR(NameMapping) NameMappings;
-struct NameMapping {
-    TextList names;
-    int32_t id;
-    NameMappings children;
-};
-
-/* The value, of the field's kind and scale, of a field at any depth that a file lacks. */
-typedef struct FieldDefault {
-    int32_t id;
-    Value value;
-} FieldDefault;
-typedef VECTOR(FieldDefault) FieldDefaults;
 
 typedef struct DataFile {
     const char *path;
     uint64_t size; /* only for estimates */
     const FileLayout *layout;
     MatchBy match;
-    const NameMappings *name_mapping; /* or NULL */
-    FieldDefaults defaults;           /* the first with an id counts; without one, NULL */
 } DataFile;
 
 typedef struct FileReader FileReader;
@@ -53,18 +34,11 @@ typedef struct UnitRequest {
     /* NULL, or for each column a filter or NULL. Those that the format will apply are set to NULL;
      * the others are left to the caller. */
     const DbFilter **filters;
-    bool needs_positions;
 } UnitRequest;
 
 /* Threads may start units of one reader at once, each with an arena of its own. */
 UnitReader *reader_start(Arena *arena, const FileReader *reader, size_t unit,
                          const UnitRequest *request, Error *error);
 /* As Format.next, with a vector for each of `columns`. */
-MUST_USE bool reader_next(UnitReader *unit, const duckdb_vector *vectors, FormatBatch *batch,
+MUST_USE bool reader_next(UnitReader *unit, const duckdb_vector *vectors, size_t *count,
                           Error *error);
-
-/* Reads a whole file on this thread, such as a delete file. The batch is flat, and valid during
- * the call. */
-MUST_USE bool reader_read_all(const FormatContext *context, const DataFile *file,
-                              const Fields *columns, const Predicate *predicate, DbConsumer consume,
-                              void *consumer_context, Error *error);

@@ -1,5 +1,5 @@
 /* From the hybrid calendar of old Java writers, Julian before 1582-10-15, to the proleptic
- * Gregorian one, keeping the date as it was written. Both calls keep order. */
+ * Gregorian one, keeping the date as it was written. */
 #pragma once
 
 #include "base/common.h"

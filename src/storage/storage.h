@@ -33,8 +33,6 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* A view of the last segment. */
 const char *path_name(const char *path);
 const char *path_parent(Arena *arena, const char *path);
-/* A view of the path without its scheme and host: "/a/b". */
-const char *path_without_authority(const char *path);
 
 typedef enum EntryKind {
     ENTRY_MISSING,
@@ -63,7 +61,7 @@ MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *fold
 /* The arena closes the file. A missing file is ERROR_UNREADABLE_FILE. */
 StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error);
 const char *storage_file_path(const StorageFile *file);
-/* As it was when opened, whatever a listing or a manifest said. */
+/* As it was when opened, whatever a listing said. */
 uint64_t storage_file_size(const StorageFile *file);
 /* Reads exactly `size` bytes: a range past the end is ERROR_UNREADABLE_FILE. */
 MUST_USE bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size,
@@ -80,10 +78,10 @@ bool storage_fail_damaged(const StorageFile *file, Error *error, const char *for
  * pointer to the file or the statement. */
 typedef const void *(*StorageDecoder)(void *context, StorageFile *file, Arena *arena,
                                       size_t *extra_bytes, Error *error);
-/* Decodes, or finds what this decoder made of this `part` (say, an offset) of the same version of
- * the file. The result lasts as long as `arena`. Failures are not kept. */
-const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decode, uint64_t part,
-                           void *context, Error *error);
+/* Decodes, or finds what this decoder made of the same version of the file.
+ * The result lasts as long as `arena`. Failures are not kept. */
+const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decode, void *context,
+                           Error *error);
 
 /* Makes a new file, in a folder that exists; fails if the name is taken. The arena removes the
  * file unless it was finished. A writer serves one thread at a time. */

@@ -1,11 +1,11 @@
 /* A lake table, as one statement sees it: handle -> partitions -> splits.
- * A handle pins its definition and snapshot, and lives in the statement's arena. Its methods may
+ * A handle pins its definition, and lives in the statement's arena. Its methods may
  * be called from DuckDB's threads, several at once: they change nothing in the handle without a
  * lock, and allocate only in the arena that they are given. */
 #pragma once
 
+#include "format/reader.h"
 #include "metastore/metastore.h"
-#include "table/deletes.h"
 
 typedef struct Table Table;
 
@@ -20,38 +20,18 @@ typedef struct Partition {
 } Partition;
 typedef VECTOR(Partition) Partitions;
 
-typedef enum FillKind {
-    FILL_CONSTANT, /* the column is `value`, whatever the file holds: a partition value */
-    /* For row lineage, in BIGINT columns: where the file has NULL or no such column, `value`... */
-    FILL_NULLS,
-    FILL_NULLS_BY_POSITION, /* ...plus the row's position in the file */
-} FillKind;
-
+/* A column that has one value in a whole file, whatever the file holds: a partition value. */
 typedef struct Fill {
     size_t column; /* among the table's */
-    FillKind kind;
     Value value;
 } Fill;
 typedef VECTOR(Fill) Fills;
 
 /* One file's worth of rows. Splits may share any of their parts. */
-typedef struct Split Split;
-struct Split {
-    DataFile file; /* with a NULL path, the rows are `rows` */
+typedef struct Split {
+    DataFile file;
     Fills fills;
-    /* With `counted`, exactly the rows that a scan gives, so COUNT(*) need not open the file. Never
-     * from statistics that may be stale. Otherwise an estimate, or 0. */
-    uint64_t row_count;
-    bool counted;
-    /* NULL, or one for each of the table's columns, of which only needed ones are looked at.
-     * Joins skip files by them. */
-    const Bounds *bounds;
-    /* NULL if no row is deleted. Called once, when the file is opened; the arena lasts as long as
-     * the file is being read. */
-    bool (*load_deletes)(const Split *split, Arena *arena, Deletes *deletes, Error *error);
-    void *handle;               /* for load_deletes */
-    VECTOR(const Value *) rows; /* a value for each of the table's columns, none of them nested */
-};
+} Split;
 typedef VECTOR(Split) Splits;
 
 /* What a scan wants. */
@@ -62,12 +42,6 @@ typedef struct TableRequest {
 
 typedef struct SplitList {
     Splits splits;
-    /* For EXPLAIN: add what was left out without being returned, as far as that is known. */
-    uint64_t skipped_files;
-    uint64_t skipped_bytes;
-    /* Only for a table that prunes partitions by itself, having no partition columns. */
-    uint64_t kept_partitions;
-    uint64_t skipped_partitions;
     TextList warnings; /* they reach the client as ERROR_UNREADABLE_FILE */
 } SplitList;
 
@@ -86,35 +60,20 @@ typedef struct TableStatistics {
     ColumnStatistics *columns; /* one for each of the table's */
 } TableStatistics;
 
-typedef enum AsOfKind {
-    AS_OF_SNAPSHOT,  /* `number` */
-    AS_OF_REFERENCE, /* `name`: a branch or tag */
-    AS_OF_TIME,      /* `number`: an instant, in microseconds */
-} AsOfKind;
-
-typedef struct AsOf {
-    AsOfKind kind;
-    int64_t number;
-    const char *name;
-} AsOf;
-
 typedef struct TableMethods {
-    const char *kind; /* "Hive", "Iceberg" */
+    const char *kind; /* "Hive" */
     /* Only for a table with partition columns. Cheap: values, with no fetch for each partition.
      * The predicate is a hint, and the caller checks each partition against it. */
     bool (*list_partitions)(const Table *table, Arena *arena, const TableRequest *request,
                             Partitions *partitions, Error *error);
-    /* Appends the splits of a batch of partitions, each with FILL_CONSTANT for the partition
+    /* Appends the splits of a batch of partitions, each with fills for the partition
      * columns. A table without such columns is asked once, with none. */
     bool (*list_splits)(const Table *table, Arena *arena, const TableRequest *request,
                         const Partition *partitions, size_t count, SplitList *list, Error *error);
-    /* The rest may be NULL. This one sets what it knows cheaply, of the whole table and its needed
+    /* Sets what it knows cheaply, of the whole table and its needed
      * columns; all comes as unknown. Asked for joins, EXPLAIN and SHOW ... STATS. */
     bool (*get_statistics)(const Table *table, Arena *arena, const bool *needed,
                            TableStatistics *statistics, Error *error);
-    Table *(*as_of)(const Table *table, Arena *arena, const AsOf *as_of, Error *error);
-    /* `name` is "snapshots" for t$snapshots. */
-    Table *(*open_metadata_table)(const Table *table, Arena *arena, const char *name, Error *error);
 } TableMethods;
 
 /* The first member of each kind's own struct. */
@@ -124,7 +83,6 @@ struct Table {
     const MetaTable *definition;
     const char *name; /* "catalog.database.table", for messages */
     Fields columns;
-    size_t hidden_count;              /* the last so many are not part of `*`: _row_id, say */
     VECTOR(size_t) partition_columns; /* in the order of a Partition's values */
 };
 
@@ -136,10 +94,7 @@ Table *table_open(Arena *arena, const TableContext *context, const MetaTable *de
 Table table_base(Arena *arena, const TableMethods *methods, const TableContext *context,
                  const MetaTable *definition);
 
-/* These two give a new handle, or refuse a table that has no such thing. */
-Table *table_as_of(const Table *table, Arena *arena, const AsOf *as_of, Error *error);
-Table *table_open_metadata_table(const Table *table, Arena *arena, const char *name, Error *error);
-
+TableStatistics table_unknown_statistics(const Table *table, Arena *arena);
 /* What the table says of itself. `needed` may be NULL, for all columns. */
 MUST_USE bool table_get_statistics(const Table *table, Arena *arena, const bool *needed,
                                    TableStatistics *statistics, Error *error);
