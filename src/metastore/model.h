@@ -1,6 +1,7 @@
 /* What a metastore holds, as plain structs in the caller's arena. Text that a metastore left out
- * is NULL. `original` is the struct as it was read, in Thrift's encoding: whatever Tarn does not
- * model is written back from there, so that an ALTER loses nothing. It is empty in a new one. */
+ * is NULL; a NUL inside text, such as a delimiter, is the two bytes C0 80. `original` is the struct
+ * as it was read, in Thrift's encoding: whatever Tarn does not model is written back from there, so
+ * that an ALTER loses nothing. It is empty in a new one. */
 #pragma once
 
 #include "algebra/value.h"

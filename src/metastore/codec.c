@@ -1,0 +1,319 @@
+#include "metastore/codec.h"
+
+/* Field ids, from hive_metastore.thrift. */
+enum {
+    COLUMN_NAME = 1,
+    COLUMN_TYPE = 2,
+    COLUMN_COMMENT = 3,
+
+    DATABASE_NAME = 1,
+    DATABASE_COMMENT = 2,
+    DATABASE_LOCATION = 3,
+    DATABASE_PARAMETERS = 4,
+    DATABASE_CATALOG = 8,
+
+    SERDE_CLASS = 2,
+    SERDE_PARAMETERS = 3,
+
+    STORAGE_COLUMNS = 1,
+    STORAGE_LOCATION = 2,
+    STORAGE_INPUT_FORMAT = 3,
+    STORAGE_OUTPUT_FORMAT = 4,
+    STORAGE_COMPRESSED = 5,
+    STORAGE_BUCKET_COUNT = 6,
+    STORAGE_SERDE = 7,
+    STORAGE_BUCKET_COLUMNS = 8,
+    STORAGE_SORT_COLUMNS = 9,
+    STORAGE_PARAMETERS = 10,
+    STORAGE_SKEWED_FOLDERS = 12,
+
+    TABLE_NAME = 1,
+    TABLE_DATABASE = 2,
+    TABLE_OWNER = 3,
+    TABLE_CREATE_TIME = 4,
+    TABLE_STORAGE = 7,
+    TABLE_PARTITION_KEYS = 8,
+    TABLE_PARAMETERS = 9,
+    TABLE_VIEW_ORIGINAL_TEXT = 10,
+    TABLE_VIEW_TEXT = 11,
+    TABLE_KIND = 12,
+    TABLE_CATALOG = 17,
+
+    PARTITION_VALUES = 1,
+    PARTITION_DATABASE = 2,
+    PARTITION_TABLE = 3,
+    PARTITION_STORAGE = 6,
+    PARTITION_PARAMETERS = 7,
+    PARTITION_CATALOG = 9,
+
+    STATISTICS_COLUMN = 1,
+    STATISTICS_DATA = 3,
+};
+
+/* The members of the union ColumnStatisticsData. */
+typedef enum StatisticsKind {
+    STATISTICS_OF_BOOLEAN = 1,
+    STATISTICS_OF_INTEGER = 2,
+    STATISTICS_OF_DOUBLE = 3,
+    STATISTICS_OF_STRING = 4,
+    STATISTICS_OF_BINARY = 5,
+    STATISTICS_OF_DECIMAL = 6,
+    STATISTICS_OF_DATE = 7,
+    STATISTICS_OF_TIMESTAMP = 8,
+} StatisticsKind;
+
+static void put_columns(Buffer *out, int id, const MetaColumns *columns) {
+    thrift_begin_list(out, id, THRIFT_STRUCT, columns->count);
+    for (size_t i = 0; i < columns->count; i++) {
+        thrift_put_text(out, COLUMN_NAME, columns->items[i].name);
+        thrift_put_text(out, COLUMN_TYPE, columns->items[i].type);
+        thrift_put_text(out, COLUMN_COMMENT, columns->items[i].comment);
+        thrift_end(out);
+    }
+}
+
+static void put_serde(Buffer *out, const MetaStorage *storage) {
+    ThriftFields original = thrift_fields((ThriftValue){THRIFT_STRUCT, storage->original});
+    thrift_begin_struct(out, STORAGE_SERDE);
+    thrift_put_text(out, SERDE_CLASS, storage->serde);
+    thrift_put_text_map(out, SERDE_PARAMETERS, &storage->serde_parameters);
+    thrift_put_other_fields(out, original.at[STORAGE_SERDE].bytes,
+                            THRIFT_BIT(SERDE_CLASS) | THRIFT_BIT(SERDE_PARAMETERS));
+    thrift_end(out);
+}
+
+static void put_storage(Buffer *out, int id, const MetaStorage *storage) {
+    thrift_begin_struct(out, id);
+    put_columns(out, STORAGE_COLUMNS, &storage->columns);
+    thrift_put_text(out, STORAGE_LOCATION, storage->location);
+    thrift_put_text(out, STORAGE_INPUT_FORMAT, storage->input_format);
+    thrift_put_text(out, STORAGE_OUTPUT_FORMAT, storage->output_format);
+    thrift_put_integer(out, STORAGE_BUCKET_COUNT, THRIFT_I32,
+                       storage->bucket_count > 0 ? storage->bucket_count : -1);
+    put_serde(out, storage);
+    thrift_put_text_list(out, STORAGE_BUCKET_COLUMNS, &storage->bucket_columns);
+    if (storage->original.length == 0) {
+        /* Other engines expect these to be there. */
+        thrift_put_integer(out, STORAGE_COMPRESSED, THRIFT_BOOL, false);
+        thrift_begin_list(out, STORAGE_SORT_COLUMNS, THRIFT_STRUCT, 0);
+        thrift_put_text_map(out, STORAGE_PARAMETERS, &(Properties){0});
+    }
+    thrift_put_other_fields(out, storage->original,
+                            THRIFT_BIT(STORAGE_COLUMNS) | THRIFT_BIT(STORAGE_LOCATION) |
+                                THRIFT_BIT(STORAGE_INPUT_FORMAT) |
+                                THRIFT_BIT(STORAGE_OUTPUT_FORMAT) |
+                                THRIFT_BIT(STORAGE_BUCKET_COUNT) | THRIFT_BIT(STORAGE_SERDE) |
+                                THRIFT_BIT(STORAGE_BUCKET_COLUMNS));
+    thrift_end(out);
+}
+
+void meta_write_database(Buffer *out, const MetaDatabase *database, const char *hive_catalog) {
+    thrift_put_text(out, DATABASE_NAME, database->name);
+    thrift_put_text(out, DATABASE_COMMENT, database->comment);
+    thrift_put_text(out, DATABASE_LOCATION, database->location);
+    thrift_put_text_map(out, DATABASE_PARAMETERS, &database->parameters);
+    thrift_put_text(out, DATABASE_CATALOG, hive_catalog);
+    thrift_end(out);
+}
+
+void meta_write_table(Buffer *out, const MetaTable *table, const char *hive_catalog) {
+    thrift_put_text(out, TABLE_NAME, table->name);
+    thrift_put_text(out, TABLE_DATABASE, table->database);
+    thrift_put_text(out, TABLE_OWNER, table->owner);
+    thrift_put_integer(out, TABLE_CREATE_TIME, THRIFT_I32, table->create_time);
+    put_storage(out, TABLE_STORAGE, &table->storage);
+    put_columns(out, TABLE_PARTITION_KEYS, &table->partition_keys);
+    thrift_put_text_map(out, TABLE_PARAMETERS, &table->parameters);
+    thrift_put_text(out, TABLE_VIEW_TEXT, table->view_text);
+    thrift_put_text(out, TABLE_KIND, table->kind);
+    thrift_put_text(out, TABLE_CATALOG, hive_catalog);
+    if (table->original.length == 0) {
+        thrift_put_text(out, TABLE_VIEW_ORIGINAL_TEXT, table->view_text);
+    }
+    thrift_put_other_fields(out, table->original,
+                            THRIFT_BIT(TABLE_NAME) | THRIFT_BIT(TABLE_DATABASE) |
+                                THRIFT_BIT(TABLE_OWNER) | THRIFT_BIT(TABLE_CREATE_TIME) |
+                                THRIFT_BIT(TABLE_STORAGE) | THRIFT_BIT(TABLE_PARTITION_KEYS) |
+                                THRIFT_BIT(TABLE_PARAMETERS) | THRIFT_BIT(TABLE_VIEW_TEXT) |
+                                THRIFT_BIT(TABLE_KIND) |
+                                (hive_catalog ? THRIFT_BIT(TABLE_CATALOG) : 0));
+    thrift_end(out);
+}
+
+void meta_write_partition(Buffer *out, const MetaTable *table, const MetaPartition *partition,
+                          const char *hive_catalog) {
+    thrift_put_text_list(out, PARTITION_VALUES, &partition->values);
+    thrift_put_text(out, PARTITION_DATABASE, table->database);
+    thrift_put_text(out, PARTITION_TABLE, table->name);
+    put_storage(out, PARTITION_STORAGE, &partition->storage);
+    thrift_put_text_map(out, PARTITION_PARAMETERS, &partition->parameters);
+    thrift_put_text(out, PARTITION_CATALOG, hive_catalog);
+    thrift_end(out);
+}
+
+static const char *text_or(Arena *arena, ThriftValue value, const char *absent) {
+    return value.type == THRIFT_STRING ? thrift_text(arena, value) : absent;
+}
+
+static MetaColumns read_columns(Arena *arena, ThriftValue list) {
+    MetaColumns columns = {0};
+    ThriftItems items = thrift_items(list);
+    ThriftValue item;
+    while (thrift_next(&items, &item)) {
+        ThriftFields fields = thrift_fields(item);
+        MetaColumn column = {
+            .name = text_or(arena, fields.at[COLUMN_NAME], ""),
+            .type = text_or(arena, fields.at[COLUMN_TYPE], ""),
+            .comment = thrift_text(arena, fields.at[COLUMN_COMMENT]),
+        };
+        vector_push(arena, &columns, column);
+    }
+    return columns;
+}
+
+static MetaStorage read_storage(Arena *arena, ThriftValue value) {
+    ThriftFields fields = thrift_fields(value);
+    ThriftFields serde = thrift_fields(fields.at[STORAGE_SERDE]);
+    int64_t buckets = thrift_integer(fields.at[STORAGE_BUCKET_COUNT], 0);
+    return (MetaStorage){
+        .columns = read_columns(arena, fields.at[STORAGE_COLUMNS]),
+        .location = thrift_text(arena, fields.at[STORAGE_LOCATION]),
+        .input_format = thrift_text(arena, fields.at[STORAGE_INPUT_FORMAT]),
+        .output_format = thrift_text(arena, fields.at[STORAGE_OUTPUT_FORMAT]),
+        .serde = thrift_text(arena, serde.at[SERDE_CLASS]),
+        .serde_parameters = thrift_text_map(arena, serde.at[SERDE_PARAMETERS]),
+        .bucket_count = (int32_t)MAXIMUM(buckets, 0),
+        .bucket_columns = thrift_text_list(arena, fields.at[STORAGE_BUCKET_COLUMNS]),
+        .sorted = thrift_items(fields.at[STORAGE_SORT_COLUMNS]).left > 0,
+        .skewed_folders = thrift_integer(fields.at[STORAGE_SKEWED_FOLDERS], 0) != 0,
+        .original = value.bytes,
+    };
+}
+
+MetaDatabase *meta_read_database(Arena *arena, ThriftValue value, Error *error) {
+    ThriftFields fields = thrift_fields(value);
+    MetaDatabase *database = arena_new(arena, MetaDatabase);
+    *database = (MetaDatabase){
+        .name = thrift_text(arena, fields.at[DATABASE_NAME]),
+        .comment = thrift_text(arena, fields.at[DATABASE_COMMENT]),
+        .location = thrift_text(arena, fields.at[DATABASE_LOCATION]),
+        .parameters = thrift_text_map(arena, fields.at[DATABASE_PARAMETERS]),
+    };
+    if (!database->name) {
+        error_set(error, ERROR_METASTORE, "The metastore gave a database with no name");
+        return NULL;
+    }
+    return database;
+}
+
+MetaTable *meta_read_table(Arena *arena, ThriftValue value, Error *error) {
+    ThriftFields fields = thrift_fields(value);
+    MetaTable *table = arena_new(arena, MetaTable);
+    *table = (MetaTable){
+        .database = thrift_text(arena, fields.at[TABLE_DATABASE]),
+        .name = thrift_text(arena, fields.at[TABLE_NAME]),
+        .kind = text_or(arena, fields.at[TABLE_KIND], META_MANAGED_TABLE),
+        .owner = thrift_text(arena, fields.at[TABLE_OWNER]),
+        .create_time = (int32_t)thrift_integer(fields.at[TABLE_CREATE_TIME], 0),
+        .storage = read_storage(arena, fields.at[TABLE_STORAGE]),
+        .partition_keys = read_columns(arena, fields.at[TABLE_PARTITION_KEYS]),
+        .parameters = thrift_text_map(arena, fields.at[TABLE_PARAMETERS]),
+        .view_text = thrift_text(arena, fields.at[TABLE_VIEW_TEXT]),
+        .original = value.bytes,
+    };
+    if (!table->database || !table->name) {
+        error_set(error, ERROR_METASTORE, "The metastore gave a table with no name");
+        return NULL;
+    }
+    return table;
+}
+
+bool meta_read_partition(Arena *arena, ThriftValue value, const MetaTable *table,
+                         MetaPartition *partition, Error *error) {
+    ThriftFields fields = thrift_fields(value);
+    *partition = (MetaPartition){
+        .values = thrift_text_list(arena, fields.at[PARTITION_VALUES]),
+        .storage = read_storage(arena, fields.at[PARTITION_STORAGE]),
+        .parameters = thrift_text_map(arena, fields.at[PARTITION_PARAMETERS]),
+    };
+    return partition->values.count == table->partition_keys.count ||
+           fail(error, ERROR_METASTORE,
+                "The metastore gave a partition of '%s.%s' with %zu values for its %zu keys",
+                table->database, table->name, partition->values.count, table->partition_keys.count);
+}
+
+/* Decimal is {1: big-endian two's complement, 3: scale}. */
+static Value read_decimal(ThriftValue value) {
+    ThriftFields fields = thrift_fields(value);
+    Slice bytes = thrift_bytes(fields.at[1]);
+    int64_t scale = thrift_integer(fields.at[3], -1);
+    if (bytes.length == 0 || bytes.length > sizeof(Int128) || scale < 0 ||
+        scale > DECIMAL_MAX_PRECISION) {
+        return (Value){0};
+    }
+    UInt128 unscaled = (uint8_t)bytes.data[0] >= 0x80 ? ~(UInt128)0 : 0;
+    for (size_t i = 0; i < bytes.length; i++) {
+        unscaled = unscaled << 8 | (uint8_t)bytes.data[i];
+    }
+    return value_decimal((Int128)unscaled, (int)scale);
+}
+
+static Value read_bound(StatisticsKind kind, ThriftValue bound) {
+    if (bound.type == THRIFT_ABSENT) {
+        return (Value){0};
+    }
+    switch (kind) {
+    case STATISTICS_OF_INTEGER:
+        return value_integer(thrift_integer(bound, 0));
+    case STATISTICS_OF_DOUBLE:
+        return value_double(thrift_double(bound, 0));
+    case STATISTICS_OF_DECIMAL:
+        return read_decimal(bound);
+    case STATISTICS_OF_DATE: {
+        int64_t days = thrift_integer(thrift_fields(bound).at[1], INT64_MAX);
+        return days == (int32_t)days ? (Value){.kind = VALUE_DATE, .integer = days} : (Value){0};
+    }
+    default:
+        return (Value){0};
+    }
+}
+
+/* Each kind has the null count as field 3 and, if it has one, the distinct count as field 4. */
+static void read_column_data(StatisticsKind kind, ThriftValue data, MetaColumnStatistics *column) {
+    ThriftFields fields = thrift_fields(data);
+    column->null_count = thrift_integer(fields.at[3], -1);
+    column->distinct_count = thrift_integer(fields.at[4], -1);
+    if (kind == STATISTICS_OF_BOOLEAN) {
+        int64_t trues = thrift_integer(fields.at[1], -1);
+        int64_t falses = thrift_integer(fields.at[2], -1);
+        column->distinct_count = trues < 0 || falses < 0 ? -1 : (trues > 0) + (falses > 0);
+    } else if (kind == STATISTICS_OF_STRING || kind == STATISTICS_OF_BINARY) {
+        column->maximum_length = thrift_integer(fields.at[1], -1);
+        column->average_length = thrift_double(fields.at[2], -1);
+    } else {
+        column->least = read_bound(kind, fields.at[1]);
+        column->greatest = read_bound(kind, fields.at[2]);
+    }
+}
+
+void meta_read_statistics(Arena *arena, ThriftValue list, const char *partition,
+                          MetaStatistics *statistics) {
+    ThriftItems items = thrift_items(list);
+    ThriftValue item;
+    while (thrift_next(&items, &item)) {
+        ThriftFields fields = thrift_fields(item);
+        ThriftFields data = thrift_fields(fields.at[STATISTICS_DATA]);
+        for (int kind = STATISTICS_OF_BOOLEAN; kind <= STATISTICS_OF_TIMESTAMP; kind++) {
+            if (data.at[kind].type == THRIFT_STRUCT) {
+                MetaColumnStatistics column = {
+                    .column = text_or(arena, fields.at[STATISTICS_COLUMN], ""),
+                    .partition = partition,
+                    .average_length = -1,
+                    .maximum_length = -1,
+                };
+                read_column_data((StatisticsKind)kind, data.at[kind], &column);
+                vector_push(arena, statistics, column);
+            }
+        }
+    }
+}
