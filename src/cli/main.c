@@ -1,3 +1,63 @@
-int main(void) {
+/* Picks the command, and reports its failure. */
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: tarn serve --data DIR [options]   Serve MySQL clients\n"
+    "       tarn demo [FOLDER]                Join a local table with a sample lake\n"
+    "       tarn --help | --version\n"
+    "\n"
+    "Options of serve:\n"
+    "  --data DIR            Where local tables and settings live; created if absent\n"
+    "  --port N              Default 2881\n"
+    "  --bind ADDRESS        Default 127.0.0.1; any other needs a password for root\n"
+    "  --file-root DIR       Allow lake tables with file: paths under DIR; may be repeated\n"
+    "  --memory-limit SIZE   Such as 512MB or 8GB; default 80% of the machine's memory\n";
+
+static bool is_given(int argc, char **argv, const char *flag) {
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], flag) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool run(Arena *arena, int argc, char **argv, Error *error) {
+    if (is_given(argc, argv, "--help") || is_given(argc, argv, "-h")) {
+        fputs(usage, stdout);
+        return true;
+    }
+    if (is_given(argc, argv, "--version")) {
+        printf("tarn %s (DuckDB %s)\n", TARN_VERSION, duckdb_library_version());
+        return true;
+    }
+    if (argc < 2) {
+        return fail(error, ERROR_WRONG_USAGE, "Name a command");
+    }
+    if (strcmp(argv[1], "serve") == 0) {
+        return cli_serve(arena, argc - 1, argv + 1, error);
+    }
+    if (strcmp(argv[1], "demo") == 0) {
+        return cli_demo(arena, argc - 1, argv + 1, error);
+    }
+    return fail(error, ERROR_WRONG_USAGE, "Unknown command '%s'", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    Arena *arena = arena_create();
+    Error error = {0};
+    bool succeeded = run(arena, argc, argv, &error);
+    arena_destroy(arena);
+    if (succeeded) {
+        return 0;
+    }
+    fprintf(stderr, "tarn: %s\n", error.message);
+    if (error.code != ERROR_WRONG_USAGE) {
+        return 1;
+    }
+    fprintf(stderr, "\n%s", usage);
     return 2;
 }

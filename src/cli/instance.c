@@ -1,0 +1,13 @@
+/* Joins the layers: the catalog's instance learns the engine's functions. */
+#include "cli/cli.h"
+#include "engine/functions/register.h"
+
+static void close_instance(void *instance) {
+    instance_close(instance);
+}
+
+Instance *cli_open_instance(Arena *arena, const InstanceOptions *options, Error *error) {
+    Instance *instance = instance_open(options, error);
+    arena_defer(arena, close_instance, instance);
+    return instance && engine_register_functions(instance->database, error) ? instance : NULL;
+}

@@ -1,0 +1,109 @@
+#include "server/query.h"
+
+#include "command/command.h"
+#include "server/protocol.h"
+#include "server/reply.h"
+#include "server/row.h"
+
+enum {
+    SHOWN_STATEMENT_SIZE = 4096
+};
+
+typedef struct WireSink {
+    RowSink sink;
+    Client *client;
+    const QueryRequest *request;
+    bool begun;
+    ResultColumns columns;
+} WireSink;
+
+static bool check_client(const Client *client, Error *error) {
+    return (!client->channel.broken && !client->disconnected) ||
+           fail(error, ERROR_CONNECTION_LOST, "The client has gone, or has stopped reading");
+}
+
+static bool send_columns(RowSink *sink, const ResultColumns *columns, Error *error) {
+    WireSink *wire = (WireSink *)sink;
+    Channel *channel = &wire->client->channel;
+    wire->begun = true;
+    wire->columns = *columns;
+    wire_append_length(channel_begin(channel), columns->count);
+    channel_end(channel);
+    reply_columns(wire->client, columns, !wire->request->statement.is_last);
+    return check_client(wire->client, error);
+}
+
+static bool send_row(RowSink *sink, const Value *values, Error *error) {
+    const WireSink *wire = (WireSink *)sink;
+    Channel *channel = &wire->client->channel;
+    const TimeZone *zone = wire->client->session->settings.time_zone;
+    Buffer *packet = channel_begin(channel);
+    if (!wire->request->binary_rows) {
+        row_append_text(packet, &wire->columns, values, zone);
+    } else if (!row_append_binary(packet, &wire->columns, values, zone, error)) {
+        channel_abandon(channel);
+        return false;
+    }
+    channel_end(channel);
+    return check_client(wire->client, error);
+}
+
+bool query_run(Client *client, Arena *arena, const QueryRequest *request, Error *error) {
+    Session *session = client->session;
+    WireSink wire = {
+        .sink = {.begin = send_columns, .row = send_row}, .client = client, .request = request};
+    Command command = {.session = session,
+                       .arena = arena,
+                       .statement = request->statement.node,
+                       .parameters = request->parameters,
+                       .sink = &wire.sink};
+    /* The reset may wipe out the cancellation that came with a disconnect, hence the check. */
+    cancel_reset(&session->cancel, 0);
+    session_show_statement(session,
+                           slice_of(parse_mask_secrets(arena, request->statement.text,
+                                                       request->options, SHOWN_STATEMENT_SIZE)));
+    bool ran = check_client(client, error) && command_execute(&command, error);
+    session_show_statement(session, (Slice){0});
+    if (ran && wire.begun) {
+        reply_end(client, !request->statement.is_last);
+    } else if (ran) {
+        reply_ok(client, &command.outcome, !request->statement.is_last);
+    }
+    return ran;
+}
+
+ParseOptions query_parse_options(const Session *session) {
+    uint32_t mode = session->settings.sql_mode;
+    return (ParseOptions){.ansi_quotes = mode & MODE_ANSI_QUOTES,
+                          .pipes_as_concat = mode & MODE_PIPES_AS_CONCAT,
+                          .no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES};
+}
+
+bool query_parse(Client *client, Arena *arena, Script *script, bool alone, QueryRequest *request,
+                 Error *error) {
+    bool parsed = parse_next_statement(arena, script, request->options, &request->statement, error);
+    if (parsed && alone && !request->statement.is_last) {
+        parsed = fail(error, ERROR_SYNTAX,
+                      "You have an error in your SQL syntax: a second statement follows the first. "
+                      "Send one at a time, or turn on the driver's option for multi-statements");
+    }
+    if (!parsed) {
+        session_record_error(client->session, error);
+    }
+    return parsed;
+}
+
+bool query_run_script(Client *client, Slice text, Error *error) {
+    bool alone = !(client->capabilities & CLIENT_MULTI_STATEMENTS);
+    Script script = {.text = text};
+    QueryRequest request = {0};
+    bool ran = true;
+    while (ran && !request.statement.is_last) {
+        Arena *arena = arena_create();
+        request.options = query_parse_options(client->session);
+        ran = query_parse(client, arena, &script, alone, &request, error) &&
+              query_run(client, arena, &request, error);
+        arena_destroy(arena);
+    }
+    return ran;
+}
