@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/instance.h"
+#include "catalog/locks.h"
 #include "catalog/users.h"
 #include "catalog/variables.h"
 
@@ -10,7 +11,6 @@
 
 #define INTERNAL_CATALOG "internal"
 
-typedef struct LocalEntry LocalEntry;
 typedef struct SessionVariables SessionVariables;
 
 typedef enum WarningLevel {
@@ -32,7 +32,11 @@ typedef struct Transaction {
     bool failed; /* its writes were lost to an error, and it awaits ROLLBACK */
     /* The rest is transaction.c's. */
     bool engine_open;
+    bool statement_opened;
     bool statement_wrote;
+    bool made_temporary_table;
+    bool next_read_only; /* SET TRANSACTION, for the next one alone */
+    bool next_read_write;
     uint64_t epoch;
 } Transaction;
 
@@ -64,20 +68,23 @@ struct Session {
 
     Settings settings;
     Transaction transaction;
-    VECTOR(Warning) warnings; /* the first few */
-    uint64_t warning_count;   /* all of them */
-    int64_t statement_time;   /* on clock_wall: NOW() */
-    uint64_t last_insert_id;  /* LAST_INSERT_ID() */
-    int64_t row_count;        /* ROW_COUNT() */
-    uint64_t found_rows;      /* FOUND_ROWS() */
+    VECTOR(Warning) warnings;       /* the first few */
+    uint64_t warning_count;         /* all of them */
+    uint64_t earlier_warning_count; /* these two: of the previous statement */
+    uint64_t earlier_error_count;
+    int64_t statement_time;  /* on clock_wall: NOW() */
+    uint64_t last_insert_id; /* LAST_INSERT_ID() */
+    int64_t row_count;       /* ROW_COUNT() */
+    uint64_t found_rows;     /* FOUND_ROWS() */
     /* The first AUTO_INCREMENT value that this statement generated, and the last it was given. */
     _Atomic uint64_t generated_id;
     _Atomic uint64_t given_id;
 
     /* Private to catalog/. */
     Arena *warning_arena;
+    _Atomic uint64_t *counter; /* the AUTO_INCREMENT of the table that it writes */
     SessionVariables *variables;
-    LIST_HEAD(, LocalEntry) temporary_tables;
+    LocalCatalog *temporary_tables; /* NULL until it makes one */
     char *statement;
     int64_t since;
     void (*disconnect)(void *context);
@@ -99,6 +106,11 @@ MUST_USE bool session_reset(Session *session, Error *error);
 
 /* What other sessions see it run; the caller has masked any secret. A NULL `data` means idle. */
 void session_show_statement(Session *session, Slice text);
+
+/* Within its lock_wait_timeout. LOCK_WRITE lasts as long as the transaction, and the others as
+ * long as the statement. */
+MUST_USE bool session_lock(Session *session, LockMode mode, const LockName *names, size_t count,
+                           Error *error);
 
 void session_warn(Session *session, WarningLevel level, ErrorCode code, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -8,7 +8,6 @@
 #define SERVER_VERSION MYSQL_VERSION "-Tarn"
 
 typedef struct GlobalVariables GlobalVariables;
-typedef struct Instance Instance;
 typedef struct Session Session;
 
 /* The parts of sql_mode that change what a statement means. Writes are always strict. */
@@ -28,6 +27,7 @@ typedef struct Settings {
     uint32_t sql_mode;
     bool autocommit;
     bool transaction_read_only;
+    bool read_committed;
     bool enable_pruning;
     bool enable_catalog_fusion;
     bool show_sync_placeholder_table;
@@ -36,7 +36,8 @@ typedef struct Settings {
     uint64_t sql_select_limit;    /* UINT64_MAX for no limit */
     uint64_t cte_max_recursion_depth;
     uint64_t group_concat_max_len;
-    uint64_t lock_wait_timeout; /* seconds, as are the next two */
+    uint64_t lock_wait_timeout; /* seconds, as are the next three */
+    uint64_t conflict_timeout;
     uint64_t wait_timeout;
     uint64_t net_write_timeout;
     uint64_t max_allowed_packet;
@@ -61,7 +62,7 @@ void variables_set_user(Session *session, const char *name, Value value);
 typedef struct VariableChange {
     size_t index;
     bool global;
-    Value value;
+    const char *text;
 } VariableChange;
 
 /* A NULL `value` stands for DEFAULT. */
@@ -75,7 +76,7 @@ TextList variables_list(Session *session, Arena *arena, VariableLevel level);
 /* The MODE_ flags of a checked sql_mode, such as a view's. */
 uint32_t sql_mode_flags(const char *sql_mode);
 
-GlobalVariables *variables_open(const Instance *instance);
+GlobalVariables *variables_open(void);
 /* Takes NULL. */
 void variables_close(GlobalVariables *globals);
 /* What a new session would start with. */

@@ -18,11 +18,14 @@ typedef struct LocalName {
 } LocalName;
 typedef VECTOR(LocalName) LocalNames;
 
-LocalCatalog *local_open(Instance *instance, DbConnection *connection, Error *error);
+/* Loads what the system schema holds. */
+LocalCatalog *local_open(DbConnection *connection, Error *error);
+/* Holds nothing, not even databases: for a session's temporary tables. */
+LocalCatalog *local_create_empty(void);
 /* Takes NULL. */
 void local_close(LocalCatalog *catalog);
 
-/* NULL if absent. Temporary tables are not among these. */
+/* NULL if absent. */
 LocalDatabase *local_find_database(LocalCatalog *catalog, Arena *arena, const char *name);
 LocalTable *local_find_table(LocalCatalog *catalog, Arena *arena, const char *database,
                              const char *name);
@@ -31,3 +34,9 @@ LocalTable *local_find_table_by_id(LocalCatalog *catalog, Arena *arena, int64_t 
 /* In order of name. */
 TextList local_list_databases(LocalCatalog *catalog, Arena *arena);
 LocalNames local_list_tables(LocalCatalog *catalog, Arena *arena, const char *database);
+/* Every table and view, in no order. */
+typedef VECTOR(LocalTable *) LocalTables;
+LocalTables local_all_tables(LocalCatalog *catalog, Arena *arena);
+
+/* Rises whenever a DuckDB table is made or altered: compare it with a table's. */
+uint64_t local_epoch(LocalCatalog *catalog);

@@ -18,11 +18,13 @@ typedef struct LocalChange {
     LocalChangeKind kind;
     const LocalDatabase *database; /* of the two database kinds */
     const LocalTable *before;      /* of ALTER, DROP and TRUNCATE */
-    const LocalTable *after;       /* of CREATE and ALTER */
+    const LocalTable *after;       /* of CREATE, ALTER and TRUNCATE */
     /* ALTER: for each column of `after`, DuckDB SQL over the old table that gives its values, or
-     * NULL if they stay as they are. CREATE ... AS SELECT: the same, over `query`. */
+     * NULL if they stay as they are (NULL, in a new column). CREATE ... AS SELECT: the same, over
+     * `query`. */
     const char *const *sources;
     const char *query;
+    bool restarts_counter; /* AUTO_INCREMENT forgets the numbers that it has given */
     uint64_t *copied_rows; /* or NULL */
 } LocalChange;
 
@@ -33,6 +35,10 @@ typedef struct LocalHook {
 } LocalHook;
 
 /* Waits until nobody uses the tables, then makes all of the changes and runs the hook (if any) in
- * one transaction on the session's connection. On failure nothing has changed. */
+ * one transaction on the session's connection. On failure nothing has changed. The changes are
+ * all to temporary tables, or none is. */
 MUST_USE bool local_apply(Session *session, Arena *arena, const LocalChange *changes, size_t count,
                           const LocalHook *hook, Error *error);
+
+/* After a rollback. As in MySQL, temporary tables made in the transaction stay, but empty. */
+void local_restore_temporary_tables(Session *session);

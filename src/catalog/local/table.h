@@ -52,6 +52,9 @@ typedef struct LocalView {
     const char
         *catalog; /* these two: where its unqualified names point; the database may be NULL */
     const char *database;
+    /* The names of the query's columns at creation, one for each of the view's. A `*` may stand for
+     * other columns by now. */
+    TextList query_columns;
 } LocalView;
 
 typedef struct LocalTable {

@@ -20,3 +20,6 @@ void local_append_auto_increment(Buffer *sql, const Session *session, const Loca
 /* The number that the next row would get. */
 MUST_USE bool local_next_auto_increment(Session *session, const LocalTable *table, uint64_t *next,
                                         Error *error);
+
+/* Gives DuckDB the function that local_append_auto_increment calls. */
+MUST_USE bool local_register_functions(Instance *instance, DbConnection *connection, Error *error);

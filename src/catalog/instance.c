@@ -1,0 +1,101 @@
+#include "catalog/instance.h"
+
+#include "catalog/folder.h"
+#include "catalog/local/write.h"
+#include "catalog/sync/sync.h"
+#include "catalog/system.h"
+#include "db/files.h"
+
+#include <unistd.h>
+
+static bool open_files(Instance *instance, Error *error) {
+    InstanceOptions *options = &instance->options;
+    if (!folder_open(instance->arena, &options->data_folder, &instance->folder_lock, error)) {
+        return false;
+    }
+    StorageOptions storage = {.file_roots = options->file_roots,
+                              .data_folder = options->data_folder};
+    instance->storage = storage_create(&storage, error);
+    if (!instance->storage) {
+        return false;
+    }
+    DbOptions database = {
+        .path = arena_printf(instance->arena, "%s/tarn.duckdb", options->data_folder),
+        .spill_folder = arena_printf(instance->arena, "%s/spill", options->data_folder),
+        .memory_limit = options->memory_limit,
+    };
+    instance->database = db_open(&database, error);
+    return instance->database && db_install_bridge(instance->database, error);
+}
+
+static bool load_system_tables(Instance *instance, DbConnection *connection, Error *error) {
+    if (!system_open(connection, error)) {
+        return false;
+    }
+    instance->parameters = parameters_open(connection, error);
+    instance->local = instance->parameters ? local_open(connection, error) : NULL;
+    return instance->local != NULL;
+}
+
+static bool open_local(Instance *instance, Error *error) {
+    DbConnection *connection = db_connect(instance->database, NULL, error);
+    bool opened =
+        connection && db_run(connection, "BEGIN", error) &&
+        system_finish(connection, load_system_tables(instance, connection, error), error) &&
+        local_register_functions(instance, connection, error);
+    db_disconnect(connection);
+    return opened;
+}
+
+static bool open_modules(Instance *instance, Error *error) {
+    instance->users = users_open(instance->database, error);
+    instance->registry = instance->users ? registry_open(instance, error) : NULL;
+    instance->sync = instance->registry ? sync_open(instance, error) : NULL;
+    return instance->sync != NULL;
+}
+
+Instance *instance_open(const InstanceOptions *options, Error *error) {
+    Arena *arena = arena_create();
+    Instance *instance = arena_new(arena, Instance);
+    *instance = (Instance){
+        .arena = arena,
+        .options = {.data_folder = options->data_folder,
+                    .bind_address = arena_text(arena, options->bind_address),
+                    .port = options->port,
+                    .memory_limit = options->memory_limit},
+        .started = clock_monotonic(),
+        .variables = variables_open(),
+        .locks = locks_create(),
+        .sessions = sessions_create(),
+    };
+    for (size_t i = 0; i < options->file_roots.count; i++) {
+        vector_push(arena, &instance->options.file_roots,
+                    arena_text(arena, options->file_roots.items[i]));
+    }
+    if (!open_files(instance, error) || !open_local(instance, error) ||
+        !open_modules(instance, error)) {
+        instance_close(instance);
+        return NULL;
+    }
+    return instance;
+}
+
+void instance_close(Instance *instance) {
+    if (!instance) {
+        return;
+    }
+    sync_close(instance->sync);
+    registry_close(instance->registry);
+    users_close(instance->users);
+    local_close(instance->local);
+    parameters_close(instance->parameters);
+    storage_destroy(instance->storage);
+    db_close(instance->database);
+    sessions_destroy(instance->sessions);
+    locks_destroy(instance->locks);
+    variables_close(instance->variables);
+    if (instance->folder_lock >= 0) {
+        close(instance->folder_lock);
+    }
+    arena_destroy(instance->arena);
+}

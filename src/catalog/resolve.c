@@ -1,0 +1,209 @@
+/* Names of tables. resolve_list.c has those of databases, and the lists that SHOW gives. */
+#include "catalog/resolve.h"
+
+#include "catalog/sync/sync.h"
+#include "catalog/transaction.h"
+#include "metastore/hive_type.h"
+#include "table/table.h"
+
+bool catalog_is_internal(const char *catalog) {
+    return name_equals(catalog, INTERNAL_CATALOG);
+}
+
+bool resolve_qualify(const Session *session, ObjectName *name, Error *error) {
+    name->catalog = name->catalog ? name->catalog : session->catalog;
+    name->database = name->database ? name->database : session->database;
+    if (!name->database) {
+        return fail(error, ERROR_NO_DATABASE_SELECTED, "No database selected");
+    }
+    if (name_equals(name->database, "information_schema")) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "information_schema is not supported yet. Use SHOW and DESC");
+    }
+    return true;
+}
+
+bool resolve_check_catalog_access(const Session *session, const char *catalog, Error *error) {
+    return users_is_administrator(session->instance->users, session->account) ||
+           fail(error, ERROR_CATALOG_ACCESS_DENIED,
+                "Access denied for user '%s'@'%s' to catalog '%s'", session->account.user,
+                session->account.host, catalog);
+}
+
+LocalTable *resolve_temporary(const Session *session, Arena *arena, ObjectName name) {
+    if (!session->temporary_tables || !catalog_is_internal(name.catalog)) {
+        return NULL;
+    }
+    return local_find_table(session->temporary_tables, arena, name.database, name.table);
+}
+
+/* NULL if absent. The lock comes first, so that the definition stays the current one. */
+static bool find_local(Session *session, Arena *arena, ObjectName name, const LocalTable **table,
+                       Error *error) {
+    if (!users_may_read(session->instance->users, session->account, name.database, name.table)) {
+        return fail(error, ERROR_TABLE_ACCESS_DENIED,
+                    "SELECT command denied to user '%s'@'%s' for table '%s'", session->account.user,
+                    session->account.host, name.table);
+    }
+    if (!session_lock(session, LOCK_READ, &(LockName){name.database, name.table}, 1, error)) {
+        return false;
+    }
+    *table = local_find_table(session->instance->local, arena, name.database, name.table);
+    return true;
+}
+
+static bool find_remote(Session *session, Arena *arena, const Catalog *catalog, ObjectName name,
+                        MetaTable **table, Error *error) {
+    MetaCall call = {.store = catalog->metastore, .arena = arena, .cancel = &session->cancel};
+    return metastore_find_table(&call, name.database, name.table, table, error);
+}
+
+/* The sync target, if the merged view could find the name there. */
+static const Catalog *merged_catalog(Session *session, Arena *arena, ObjectName name) {
+    bool fits = hive_name_is_valid(name.database) && hive_name_is_valid(name.table);
+    return fits ? sync_target(session->instance->sync, arena) : NULL;
+}
+
+static bool fail_no_table(Session *session, Arena *arena, ObjectName name, Error *error) {
+    if (!catalog_is_internal(name.catalog)) {
+        return fail(error, ERROR_NO_SUCH_TABLE, "Table '%s.%s.%s' doesn't exist", name.catalog,
+                    name.database, name.table);
+    }
+    if (!sync_target(session->instance->sync, arena) &&
+        !local_find_database(session->instance->local, arena, name.database)) {
+        return fail(error, ERROR_UNKNOWN_DATABASE, "Unknown database '%s'", name.database);
+    }
+    return fail(error, ERROR_NO_SUCH_TABLE, "Table '%s.%s' doesn't exist", name.database,
+                name.table);
+}
+
+bool resolve_fail_missing(Session *session, Arena *arena, ObjectName name, Error *error) {
+    const Catalog *target = merged_catalog(session, arena, name);
+    MetaTable *remote = NULL;
+    if (target && !find_remote(session, arena, target, name, &remote, error)) {
+        return false;
+    }
+    if (!remote) {
+        return fail_no_table(session, arena, name, error);
+    }
+    return fail(error, ERROR_NOT_SUPPORTED,
+                "Table '%s.%s' is in catalog '%s', and is read-only from `internal`. To change it, "
+                "first run SET CATALOG %s",
+                name.database, name.table, target->name, target->name);
+}
+
+static bool follow_placeholder(Session *session, Arena *arena, const MetaTable *placeholder,
+                               Resolved *resolved, Error *error) {
+    const LocalTable *table = sync_follow_placeholder(session, arena, placeholder, error);
+    if (!table) {
+        return false;
+    }
+    ObjectName name = {.database = table->database, .table = table->name};
+    if (!find_local(session, arena, name, &resolved->local, error)) {
+        return false;
+    }
+    resolved->placeholder = true;
+    return (resolved->local && resolved->local->id == table->id) ||
+           fail_no_table(session, arena, resolved->name, error);
+}
+
+static bool resolve_remote(Session *session, Arena *arena, const Catalog *catalog,
+                           Resolved *resolved, Error *error) {
+    MetaTable *definition = NULL;
+    if (!find_remote(session, arena, catalog, resolved->name, &definition, error)) {
+        return false;
+    }
+    if (definition && sync_is_placeholder(definition)) {
+        return follow_placeholder(session, arena, definition, resolved, error);
+    }
+    if ((definition || !resolved->merged) &&
+        !resolve_check_catalog_access(session, catalog->name, error)) {
+        return false;
+    }
+    if (!definition) {
+        return fail_no_table(session, arena, resolved->name, error);
+    }
+    resolved->name = (ObjectName){catalog->name, definition->database, definition->name};
+    TableContext context = {
+        .store = catalog->metastore,
+        .files = {storage_access(arena, session->instance->storage, &session->cancel),
+                  session->connection},
+    };
+    resolved->lake = table_open(arena, &context, definition, error);
+    return resolved->lake != NULL;
+}
+
+/* Leaves `resolved` without a table if the name is external or has no local one. */
+static bool resolve_local(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
+                          Error *error) {
+    *resolved = (Resolved){.name = name};
+    if (!resolve_qualify(session, &resolved->name, error)) {
+        return false;
+    }
+    resolved->local = resolve_temporary(session, arena, resolved->name);
+    if (!resolved->local && catalog_is_internal(resolved->name.catalog) &&
+        !find_local(session, arena, resolved->name, &resolved->local, error)) {
+        return false;
+    }
+    if (resolved->local) {
+        resolved->name =
+            (ObjectName){INTERNAL_CATALOG, resolved->local->database, resolved->local->name};
+    }
+    return true;
+}
+
+static bool resolve_external(Session *session, Arena *arena, Resolved *resolved, Error *error) {
+    const Catalog *catalog =
+        registry_find(session->instance->registry, arena, resolved->name.catalog, error);
+    return catalog && resolve_remote(session, arena, catalog, resolved, error);
+}
+
+bool resolve_definition(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
+                        Error *error) {
+    if (!resolve_local(session, arena, name, resolved, error)) {
+        return false;
+    }
+    if (resolved->local) {
+        return true;
+    }
+    if (!catalog_is_internal(resolved->name.catalog)) {
+        return resolve_external(session, arena, resolved, error);
+    }
+    const Catalog *target = merged_catalog(session, arena, resolved->name);
+    resolved->merged = true;
+    return target ? resolve_remote(session, arena, target, resolved, error)
+                  : fail_no_table(session, arena, resolved->name, error);
+}
+
+bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
+                   Error *error) {
+    return resolve_definition(session, arena, name, resolved, error) &&
+           (resolved->lake || resolved->local->view ||
+            transaction_read(session, resolved->local, error));
+}
+
+bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
+                            Error *error) {
+    if (!resolve_local(session, arena, name, resolved, error)) {
+        return false;
+    }
+    const LocalTable *local = resolved->local;
+    if (local && local->view) {
+        return fail(error, ERROR_NOT_UPDATABLE,
+                    "The target table %s is a view, and views are not updatable", local->name);
+    }
+    if (local) {
+        return transaction_read(session, local, error);
+    }
+    if (catalog_is_internal(resolved->name.catalog)) {
+        return resolve_fail_missing(session, arena, resolved->name, error);
+    }
+    if (!resolve_external(session, arena, resolved, error)) {
+        return false;
+    }
+    return !resolved->placeholder ||
+           fail(error, ERROR_NOT_SUPPORTED,
+                "'%s.%s.%s' is the placeholder of a local table. Write to internal.%s.%s instead",
+                resolved->name.catalog, resolved->name.database, resolved->name.table,
+                resolved->local->database, resolved->local->name);
+}
