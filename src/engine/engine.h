@@ -4,10 +4,10 @@
 
 #include "plan/bind.h"
 
-/* Begins the sink with `query->columns`, then streams the rows to it. */
+/* Streams a query's result, as bind_for_client shapes it, to the sink. */
 MUST_USE bool engine_run(Binder *binder, Query *query, RowSink *sink, Error *error);
 
-/* EXPLAIN [ANALYZE]: one text column, a row for each line. */
+/* EXPLAIN: one text column, a row for each line. ANALYZE is refused. */
 MUST_USE bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink,
                              Error *error);
 
@@ -24,8 +24,8 @@ MUST_USE bool engine_evaluate(Binder *binder, const Node *expression, const Fiel
 const char *engine_conversion_sql(Binder *binder, const char *sql, Type from, const Field *target,
                                   Error *error);
 
-/* Runs an INSERT, UPDATE or DELETE whose target is a local table. The caller has opened a
- * transaction, and undoes the statement if it fails. */
+/* Runs an INSERT, UPDATE or DELETE whose target is a local table. The caller commits, or rolls
+ * back if it fails. */
 MUST_USE bool engine_modify(Binder *binder, const Node *statement, Outcome *outcome, Error *error);
 /* Only binds it: for PREPARE. */
 MUST_USE bool engine_check_modify(Binder *binder, const Node *statement, Error *error);

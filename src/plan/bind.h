@@ -5,6 +5,7 @@
 #include "algebra/node.h"
 #include "catalog/session.h"
 #include "plan/plan.h"
+#include "plan/typing/typing.h"
 
 /* One for each statement. It opens each table once, so all uses of a table see one snapshot. */
 typedef struct Binder Binder;
@@ -12,9 +13,13 @@ typedef struct Binder Binder;
 Binder *binder_create(Session *session, Arena *arena, Values parameters);
 Session *binder_session(const Binder *binder);
 Arena *binder_arena(const Binder *binder);
+Typing *binder_typing(Binder *binder);
 
 /* `query->columns` then describes the result. Reads definitions, but no rows. */
 Query *bind_query(Binder *binder, const Node *node, Error *error);
+
+/* A bound query as a client gets it: within sql_select_limit, with nested values as JSON. */
+Query *bind_for_client(Binder *binder, Query *query);
 
 /* As bind_query, for the rows of an INSERT (a query or VALUES): they must have one column for each
  * of `targets`, and each is converted to its target's type as a strict assignment does. */

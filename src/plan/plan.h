@@ -16,15 +16,18 @@ typedef struct PlanColumn {
     Source *source;
     size_t index; /* among the source's columns, and so among its table's or query's */
     Field field;
+    bool hidden; /* no name reaches it */
     bool needed; /* something reads it; set by plan_prune */
 } PlanColumn;
+typedef VECTOR(PlanColumn *) PlanColumns;
 
 /* A query of WITH, emitted once however often it is read. */
 typedef struct CommonTable {
     int id;
     Query *query;
+    /* Then the query is a UNION, whose first operand is the start and whose second reads the rows
+     * of the step before. */
     bool recursive;
-    size_t readers; /* counted by plan_prune */
 } CommonTable;
 
 typedef enum SourceKind {
@@ -45,14 +48,14 @@ typedef enum SourceJoin {
 
 struct Source {
     SourceKind kind;
-    int id;               /* unique in the statement */
-    const char *alias;    /* what the query calls it */
-    const char *database; /* these two: of a table or view, else NULL */
+    int id;              /* unique in the statement */
+    const char *alias;   /* what the query calls it; NULL if the binder made it up */
+    const char *catalog; /* these three: of a table or view, else NULL */
+    const char *database;
     const char *name;
-    PlanColumn *columns; /* none in a join */
-    size_t column_count;
+    PlanColumns columns; /* none in a join */
     union {
-        const LocalTable *local;
+        const LocalTable *local; /* its columns, then DuckDB's row id */
         struct {
             Table *table;
             /* Conjuncts over this source's columns alone: no row that fails one is needed. */
@@ -60,11 +63,11 @@ struct Source {
             int64_t limit;   /* any this many rows will do; -1 if all are needed */
             const char *sql; /* its FROM item, once the engine has one */
         } lake;
+        Query *derived; /* it may read the sources to its left */
         struct {
-            Query *query;
-            bool lateral;
-        } derived;
-        CommonTable *common;
+            CommonTable *common;
+            bool all_steps; /* within its own recursion: the rows so far, not the last step's */
+        };
         Expression *unnested; /* an array; the columns are the element, then its position */
         struct {
             SourceJoin kind;
@@ -74,6 +77,8 @@ struct Source {
         } join;
     };
 };
+
+typedef VECTOR(Source *) Sources;
 
 typedef struct Ordering {
     Expression *key;
@@ -130,9 +135,11 @@ typedef VECTOR(Query *) Queries;
 struct Query {
     QueryKind kind;
     ResultColumns columns;
-    bool *needed; /* for each column, whether anything reads it; set by plan_prune */
+    VECTOR(bool) needed; /* for each column, whether anything reads it; set by plan_prune */
     VECTOR(CommonTable *) with;
     bool distinct;
+    size_t readers; /* counted by plan_prune */
+    bool pushed_down;
 
     /* QUERY_SELECT */
     Expressions outputs;
@@ -150,3 +157,19 @@ struct Query {
     VECTOR(Expression **) rows; /* QUERY_VALUES */
     Queries operands;           /* of the set operations: two or more, with equal column types */
 };
+
+/* The query behind a derived table, view or common table; else NULL. */
+Query *source_query(const Source *source);
+/* Whether that side's rows stay when they have no match. */
+bool source_join_keeps_left(SourceJoin kind);
+bool source_join_keeps_right(SourceJoin kind);
+
+Expression *plan_column_expression(Arena *arena, PlanColumn *column);
+/* Adds the operands of a tree of ANDs. */
+void plan_add_conjuncts(Arena *arena, Expressions *conjuncts, Expression *condition);
+/* The AND or the OR of one or more conditions. */
+Expression *plan_junction(Arena *arena, Operation operation, const Expressions *conditions);
+/* The column that an operand of a comparison stands for, or NULL. */
+const PlanColumn *plan_compared_column(const Expression *operand);
+/* Fails, for a column whose type Tarn cannot read. */
+bool plan_refuse_column(Arena *arena, const PlanColumn *column, Error *error);

@@ -1,0 +1,147 @@
+/* Expressions, as DuckDB SQL. What each writes needs no parentheses around it. */
+#include "catalog/local/table.h"
+#include "db/quote.h"
+#include "engine/emit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SQL_MEGABYTES = 128,
+    /* Above the depth that DuckDB takes, and far below what the stack would. */
+    MAX_SQL_DEPTH = 2000,
+};
+
+bool emit_is_full(const Emitter *emitter) {
+    return emitter->too_deep || emitter->sql->length > (size_t)MAX_SQL_MEGABYTES << 20;
+}
+
+bool emit_check(const Emitter *emitter, Error *error) {
+    return !emit_is_full(emitter) ||
+           fail(error, ERROR_TOO_DEEP,
+                "The statement is too complex: it expands to over %d MB or %d levels. Split it up",
+                MAX_SQL_MEGABYTES, MAX_SQL_DEPTH);
+}
+
+void emit_text(Emitter *emitter, const char *text) {
+    buffer_append_text(emitter->sql, text);
+}
+
+static void emit_column(Emitter *emitter, const PlanColumn *column) {
+    const Source *source = column->source;
+    buffer_printf(emitter->sql, "r%d.", source->id);
+    if (source->kind != SOURCE_LOCAL) {
+        buffer_printf(emitter->sql, "%c%zu", source->kind == SOURCE_LAKE ? 'c' : 'o',
+                      column->index);
+    } else if (column->index < source->local->columns.count) {
+        local_append_column(emitter->sql, &source->local->columns.items[column->index]);
+    } else {
+        emit_text(emitter, "rowid");
+    }
+}
+
+static void emit_call(Emitter *emitter, const Expression *call) {
+    const char *rest = call->sql;
+    for (const char *mark = strchr(rest, '$'); mark; mark = strchr(rest, '$')) {
+        buffer_append(emitter->sql, rest, (size_t)(mark - rest));
+        char *end = NULL;
+        size_t number = strtoul(mark + 1, &end, 10);
+        emit_expression(emitter, call->arguments.items[number - 1]);
+        rest = end;
+    }
+    emit_text(emitter, rest);
+}
+
+void emit_direction(Emitter *emitter, const Ordering *ordering) {
+    emit_text(emitter, ordering->descending ? " DESC" : "");
+    if (ordering->nulls_first == ordering->descending) {
+        emit_text(emitter, ordering->nulls_first ? " NULLS FIRST" : " NULLS LAST");
+    }
+}
+
+static void emit_edge(Emitter *emitter, const WindowEdge *edge) {
+    static const char *const words[] = {
+        [WINDOW_FROM_START] = "UNBOUNDED PRECEDING",
+        [WINDOW_PRECEDING] = " PRECEDING",
+        [WINDOW_CURRENT] = "CURRENT ROW",
+        [WINDOW_FOLLOWING] = " FOLLOWING",
+        [WINDOW_TO_END] = "UNBOUNDED FOLLOWING",
+    };
+    if (edge->unit) {
+        emit_text(emitter, "INTERVAL (");
+        emit_expression(emitter, edge->offset);
+        buffer_printf(emitter->sql, ") %s", edge->unit);
+    } else if (edge->offset) {
+        emit_expression(emitter, edge->offset);
+    }
+    emit_text(emitter, words[edge->kind]);
+}
+
+static void emit_window(Emitter *emitter, const Window *window) {
+    emit_text(emitter, window->partition.count > 0 ? " OVER (PARTITION BY " : " OVER (");
+    emit_expressions(emitter, &window->partition, ", ");
+    for (size_t i = 0; i < window->order.count; i++) {
+        emit_text(emitter, i == 0 ? " ORDER BY " : ", ");
+        emit_expression(emitter, window->order.items[i].key);
+        emit_direction(emitter, &window->order.items[i]);
+    }
+    if (window->framed) {
+        emit_text(emitter, window->by_range ? " RANGE BETWEEN " : " ROWS BETWEEN ");
+        emit_edge(emitter, &window->start);
+        emit_text(emitter, " AND ");
+        emit_edge(emitter, &window->end);
+    }
+    emit_text(emitter, ")");
+}
+
+static void emit_subquery(Emitter *emitter, const Expression *expression) {
+    const Subquery *subquery = expression->subquery;
+    emit_text(emitter, subquery->kind == SUBQUERY_EXISTS ? "EXISTS (" : "(");
+    if (subquery->kind == SUBQUERY_ANY) {
+        emit_expression(emitter, expression->arguments.items[0]);
+        buffer_printf(emitter->sql, " %s ANY (", subquery->comparison);
+    }
+    emit_query(emitter, subquery->query);
+    emit_text(emitter, subquery->kind == SUBQUERY_ANY ? "))" : ")");
+}
+
+void emit_expression(Emitter *emitter, const Expression *expression) {
+    emitter->too_deep |= emitter->depth == MAX_SQL_DEPTH;
+    if (emit_is_full(emitter)) {
+        return;
+    }
+    emitter->depth++;
+    switch (expression->kind) {
+    case EXPRESSION_CONSTANT:
+        sql_append_value(emitter->sql, expression->value, expression->type);
+        break;
+    case EXPRESSION_COLUMN:
+        emit_column(emitter, expression->column);
+        break;
+    case EXPRESSION_CALL:
+    case EXPRESSION_AGGREGATE:
+        emit_call(emitter, expression);
+        break;
+    case EXPRESSION_WINDOW:
+        emit_call(emitter, expression);
+        emit_window(emitter, expression->window);
+        break;
+    case EXPRESSION_SUBQUERY:
+        emit_subquery(emitter, expression);
+        break;
+    }
+    emitter->depth--;
+}
+
+void emit_expressions(Emitter *emitter, const Expressions *expressions, const char *separator) {
+    for (size_t i = 0; i < expressions->count; i++) {
+        emit_text(emitter, i > 0 ? separator : "");
+        emit_expression(emitter, expressions->items[i]);
+    }
+}
+
+const char *emit_expression_sql(Arena *arena, const Expression *expression, Error *error) {
+    Emitter emitter = {.sql = buffer_create(arena)};
+    emit_expression(&emitter, expression);
+    return emit_check(&emitter, error) ? buffer_text(emitter.sql) : NULL;
+}

@@ -1,0 +1,218 @@
+/* Runs INSERT, UPDATE and DELETE on local tables. */
+#include "plan/modify.h"
+
+#include "catalog/local/write.h"
+#include "db/batch.h"
+#include "db/failure.h"
+#include "engine/compile.h"
+#include "engine/engine.h"
+
+#include <inttypes.h>
+
+/* The rows of an INSERT that has at least this many constants bypass DuckDB's slow parser. */
+enum {
+    APPENDED_CELLS = 16
+};
+
+typedef struct Writing {
+    Session *session;
+    Arena *arena;
+    Modification plan;
+    Buffer *sql;
+} Writing;
+
+/* The value that column `index` of the plan gets from output `output` of the rows. */
+static const char *stored_value(const Writing *writing, size_t index, size_t output) {
+    const char *value = arena_printf(writing->arena, "s.o%zu", output);
+    if (!writing->plan.columns.items[index]->auto_increment) {
+        return value;
+    }
+    Buffer numbered = {0};
+    local_append_auto_increment(&numbered, writing->session, writing->plan.table, value,
+                                writing->plan.kind == MODIFICATION_INSERT);
+    return buffer_finish(&numbered, writing->arena);
+}
+
+static void write_insert(const Writing *writing, const char *rows) {
+    const Modification *plan = &writing->plan;
+    Buffer *sql = writing->sql;
+    Buffer *values = buffer_create(writing->arena);
+    buffer_append_text(sql, "INSERT INTO ");
+    local_append_table(sql, plan->table);
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        const char *value = stored_value(writing, i, i);
+        buffer_append_text(sql, i == 0 ? " (" : ", ");
+        local_append_column(sql, plan->columns.items[i]);
+        buffer_printf(values, "%s%s", i == 0 ? "" : ", ", value);
+        if (plan->columns.items[i]->folded) {
+            buffer_append_text(sql, ", ");
+            local_append_folded_column(sql, plan->columns.items[i]);
+            buffer_append_text(values, ", ");
+            local_append_folded(values, value);
+        }
+    }
+    buffer_printf(sql, ") SELECT %s FROM %s s", buffer_text(values), rows);
+}
+
+static bool fail_appender(duckdb_appender appender, Error *error) {
+    duckdb_error_data data = duckdb_appender_error_data(appender);
+    const char *message = duckdb_error_data_message(data);
+    db_fail(error, duckdb_error_data_error_type(data), message ? message : "no reason was given");
+    duckdb_destroy_error_data(&data);
+    return false;
+}
+
+static void fill_batch(duckdb_data_chunk batch, const Query *rows, size_t first, size_t count) {
+    duckdb_data_chunk_reset(batch);
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        BatchColumn column = batch_column(duckdb_data_chunk_get_vector(batch, i));
+        for (size_t row = 0; row < count; row++) {
+            batch_set(&column, row, rows->rows.items[first + row][i]->value);
+        }
+    }
+    duckdb_data_chunk_set_size(batch, count);
+}
+
+static bool append_rows(const Writing *writing, duckdb_appender appender,
+                        duckdb_logical_type *types, Error *error) {
+    const Query *rows = writing->plan.rows;
+    duckdb_data_chunk batch = duckdb_create_data_chunk(types, rows->columns.count);
+    bool going = true;
+    for (size_t first = 0; going && first < rows->rows.count; first += BATCH_CAPACITY) {
+        fill_batch(batch, rows, first, MINIMUM(rows->rows.count - first, BATCH_CAPACITY));
+        going = cancel_check(&writing->session->cancel, error) &&
+                (duckdb_append_data_chunk(appender, batch) == DuckDBSuccess ||
+                 fail_appender(appender, error));
+    }
+    duckdb_destroy_data_chunk(&batch);
+    return going &&
+           (duckdb_appender_flush(appender) == DuckDBSuccess || fail_appender(appender, error));
+}
+
+static bool insert_constants(const Writing *writing, Error *error) {
+    const ResultColumns *columns = &writing->plan.rows->columns;
+    duckdb_logical_type *types = arena_array(writing->arena, duckdb_logical_type, columns->count);
+    const char **names = arena_array(writing->arena, const char *, columns->count);
+    for (size_t i = 0; i < columns->count; i++) {
+        types[i] = db_logical_type(columns->items[i].type);
+        names[i] = arena_printf(writing->arena, "o%zu", i);
+    }
+    write_insert(writing, "appended");
+    duckdb_appender appender = NULL;
+    duckdb_state made = duckdb_appender_create_query(
+        db_connection_handle(writing->session->connection), buffer_text(writing->sql),
+        columns->count, types, "appended", names, &appender);
+    bool inserted = made == DuckDBSuccess ? append_rows(writing, appender, types, error)
+                                          : fail_appender(appender, error);
+    /* Destroying an appender would insert the rows that it still holds. */
+    duckdb_appender_clear(appender);
+    duckdb_appender_destroy(&appender);
+    for (size_t i = 0; i < columns->count; i++) {
+        duckdb_destroy_logical_type(&types[i]);
+    }
+    return inserted;
+}
+
+static void write_assignments(const Writing *writing) {
+    const Modification *plan = &writing->plan;
+    Buffer *sql = writing->sql;
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        const char *value = stored_value(writing, i, 1 + i);
+        buffer_append_text(sql, i == 0 ? " SET " : ", ");
+        local_append_column(sql, plan->columns.items[i]);
+        buffer_printf(sql, " = %s", value);
+        if (plan->columns.items[i]->folded) {
+            buffer_append_text(sql, ", ");
+            local_append_folded_column(sql, plan->columns.items[i]);
+            buffer_append_text(sql, " = ");
+            local_append_folded(sql, value);
+        }
+    }
+}
+
+/* One statement gives both counts. Unchanged rows are left out by the join's key: as a filter,
+ * DuckDB could test it, and so compute new values, on rows that WHERE rejects. */
+static bool run_update(const Writing *writing, const char *rows, Outcome *outcome, Error *error) {
+    const Modification *plan = &writing->plan;
+    Buffer *sql = writing->sql;
+    buffer_append_text(sql, "WITH s AS MATERIALIZED (SELECT *, CASE WHEN ");
+    for (size_t i = 0; i < plan->assigned; i++) {
+        buffer_printf(sql, "%so%zu IS DISTINCT FROM o%zu", i == 0 ? "" : " OR ", 1 + i,
+                      1 + plan->columns.count + i);
+    }
+    buffer_printf(sql, " THEN o0 END AS changed FROM (%s)), u AS (UPDATE ", rows);
+    local_append_table(sql, plan->table);
+    buffer_append_text(sql, " AS t");
+    write_assignments(writing);
+    buffer_append_text(sql, " FROM s WHERE t.rowid = s.changed) "
+                            "SELECT count(*), count(changed) FROM s");
+    DbRows counts = {0};
+    if (!db_query(writing->session->connection, writing->arena, buffer_text(sql), DB_NO_PARAMETERS,
+                  &counts, error)) {
+        return false;
+    }
+    outcome->matched_rows = (uint64_t)counts.items[0][0].integer;
+    outcome->affected_rows = (uint64_t)counts.items[0][1].integer;
+    outcome->info = arena_printf(
+        writing->arena, "Rows matched: %" PRIu64 "  Changed: %" PRIu64 "  Warnings: %" PRIu64,
+        outcome->matched_rows, outcome->affected_rows, writing->session->warning_count);
+    return true;
+}
+
+static bool run_compiled(const Writing *writing, const char *rows, Outcome *outcome, Error *error) {
+    if (writing->plan.kind == MODIFICATION_UPDATE) {
+        return run_update(writing, rows, outcome, error);
+    }
+    if (writing->plan.kind == MODIFICATION_INSERT) {
+        write_insert(writing, arena_printf(writing->arena, "(%s)", rows));
+    } else {
+        buffer_append_text(writing->sql, "DELETE FROM ");
+        local_append_table(writing->sql, writing->plan.table);
+        buffer_printf(writing->sql, " WHERE rowid IN (%s)", rows);
+    }
+    return db_execute(writing->session->connection, buffer_text(writing->sql), DB_NO_PARAMETERS,
+                      &outcome->affected_rows, error);
+}
+
+static bool bind_modification(Binder *binder, const Node *statement, Modification *plan,
+                              Error *error) {
+    return statement->kind == NODE_INSERT ? bind_insert(binder, statement->insert, plan, error)
+                                          : bind_change(binder, statement, plan, error);
+}
+
+bool engine_check_modify(Binder *binder, const Node *statement, Error *error) {
+    /* Every parameter is NULL for now. */
+    return bind_modification(binder, statement, &(Modification){0}, error) ||
+           error->code == ERROR_NULL_IN_NOT_NULL;
+}
+
+bool engine_modify(Binder *binder, const Node *statement, Outcome *outcome, Error *error) {
+    Arena *arena = binder_arena(binder);
+    Writing writing = {
+        .session = binder_session(binder), .arena = arena, .sql = buffer_create(arena)};
+    const Modification *plan = &writing.plan;
+    if (!bind_modification(binder, statement, &writing.plan, error)) {
+        return false;
+    }
+    Query *rows = plan->rows;
+    bool appends =
+        rows->rows.count * rows->columns.count >= APPENDED_CELLS && query_is_constant(rows);
+    Compiled compiled = {0};
+    if ((!appends && !compile_query(binder, rows, false, &compiled, error)) ||
+        !local_begin_write(writing.session, plan->table, plan->kind != MODIFICATION_INSERT,
+                           error)) {
+        return false;
+    }
+    outcome->affected_rows = rows->rows.count;
+    bool written = appends ? insert_constants(&writing, error)
+                           : run_compiled(&writing, compiled.sql, outcome, error);
+    compiled_finish(&compiled);
+    if (!written) {
+        local_explain_failure(plan->table, error);
+    } else if (plan->kind == MODIFICATION_INSERT && rows->rows.count != 1) {
+        outcome->info =
+            arena_printf(arena, "Records: %" PRIu64 "  Duplicates: 0  Warnings: %" PRIu64,
+                         outcome->affected_rows, writing.session->warning_count);
+    }
+    return written;
+}

@@ -1,0 +1,173 @@
+/* UPDATE and DELETE, as a query for the rows that they touch. */
+#include "plan/binder.h"
+#include "plan/modify.h"
+
+static bool choose_target(Source **target, Source *source, Error *error) {
+    if (*target && *target != source) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "Changing both '%s' and '%s' in one statement is not supported",
+                    (*target)->alias, source->alias);
+    }
+    *target = source;
+    return true;
+}
+
+static Source *find_deleted(const Scope *scope, TableName name, Error *error) {
+    const char *const parts[] = {name.catalog, name.database, name.table};
+    size_t count = 1 + (size_t)(name.database != NULL) + (size_t)(name.catalog != NULL);
+    for (size_t i = 0; i < scope->from.tables.count; i++) {
+        if (source_is_named(scope->from.tables.items[i], parts + COUNT_OF(parts) - count, count)) {
+            return scope->from.tables.items[i];
+        }
+    }
+    error_set(error, ERROR_UNKNOWN_TABLE, "Unknown table '%s' in MULTI DELETE", name.table);
+    return NULL;
+}
+
+static Source *find_target(const Scope *scope, const ChangeStatement *change, Error *error) {
+    Source *target = NULL;
+    for (size_t i = 0; i < change->targets.count; i++) {
+        Source *source = find_deleted(scope, change->targets.items[i], error);
+        if (!source || !choose_target(&target, source, error)) {
+            return NULL;
+        }
+    }
+    for (size_t i = 0; i < change->assignments.count; i++) {
+        const TextList *parts = &change->assignments.items[i].column->column.parts;
+        const PlanColumn *column = scope_require_column(scope, parts, error);
+        if (!column || !choose_target(&target, column->source, error)) {
+            return NULL;
+        }
+    }
+    target = target ? target : scope->from.tables.items[0];
+    if (!target->name) {
+        error_set(error, ERROR_NOT_UPDATABLE, "The target table '%s' is not updatable",
+                  target->alias);
+        return NULL;
+    }
+    ObjectName name = {target->catalog, target->database, target->name};
+    return resolve_local_target(scope->binder, name, error) ? target : NULL;
+}
+
+static bool bind_choice(Scope *scope, const ChangeStatement *change, Error *error) {
+    Query *query = scope->query;
+    scope->clause = CLAUSE_WHERE;
+    if (change->condition && !bind_conjuncts(scope, change->condition, &query->where, error)) {
+        return false;
+    }
+    scope->clause = CLAUSE_CHANGE_ORDER;
+    for (size_t i = 0; i < change->order.count; i++) {
+        const SortKey *key = &change->order.items[i]->sort_key;
+        size_t place = 0;
+        Expression *value = read_ordinal(key->key, 0, scope->clause, &place, error)
+                                ? bind_expression(scope, key->key, error)
+                                : NULL;
+        if (!value) {
+            return false;
+        }
+        /* Without a LIMIT, the order changes nothing. */
+        if (change->limit) {
+            add_ordering(scope, &query->order, key, value);
+        }
+    }
+    return !change->limit || bind_count(scope, change->limit, "LIMIT", &query->limit, error);
+}
+
+/* Each assignment sees the values that those before it gave. */
+static bool bind_assignments(Scope *scope, const Assignments *assignments, Error *error) {
+    scope->clause = CLAUSE_VALUE;
+    for (size_t i = 0; i < assignments->count; i++) {
+        const Assignment *assignment = &assignments->items[i];
+        const PlanColumn *column =
+            scope_require_column(scope, &assignment->column->column.parts, error);
+        Expression *value =
+            column ? bind_assigned(scope, assignment->value,
+                                   &scope->updated->local->columns.items[column->index], error)
+                   : NULL;
+        if (!value) {
+            return false;
+        }
+        scope->assigned[column->index] = value;
+    }
+    return true;
+}
+
+static bool bind_update(Scope *scope, const Source *target, const Assignments *assignments,
+                        Modification *modification, Error *error) {
+    const LocalColumns *columns = &target->local->columns;
+    scope->updated = target;
+    scope->assigned = arena_array(scope->arena, Expression *, target->columns.count);
+    if (!bind_assignments(scope, assignments, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        if (scope->assigned[i]) {
+            vector_push(scope->arena, &modification->columns, &columns->items[i]);
+            query_add_output(scope->binder, scope->query, "", scope->assigned[i]);
+        }
+    }
+    modification->assigned = modification->columns.count;
+    for (size_t i = 0; i < columns->count; i++) {
+        if (!scope->assigned[i] && columns->items[i].on_update_now) {
+            Expression *now = bind_now(scope->binder, &columns->items[i].field, error);
+            if (!now) {
+                return false;
+            }
+            vector_push(scope->arena, &modification->columns, &columns->items[i]);
+            query_add_output(scope->binder, scope->query, "", now);
+        }
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        if (scope->assigned[i]) {
+            query_add_output(scope->binder, scope->query, "",
+                             plan_column_expression(scope->arena, target->columns.items[i]));
+        }
+    }
+    return true;
+}
+
+static bool bind_statement(Scope *outer, const Node *node, Modification *modification,
+                           Error *error) {
+    const ChangeStatement *change = node->change;
+    if (change->ignore) {
+        return fail(error, ERROR_NOT_SUPPORTED, "%s IGNORE is not supported",
+                    node_kind_name(node->kind));
+    }
+    Scope scope = scope_inside(outer);
+    Query *query = query_create(scope.binder, QUERY_SELECT);
+    scope.query = query;
+    const Source *target =
+        bind_from(&scope, change->from, error) ? find_target(&scope, change, error) : NULL;
+    if (!target || !bind_choice(&scope, change, error)) {
+        return false;
+    }
+    *modification = (Modification){
+        .kind = node->kind == NODE_UPDATE ? MODIFICATION_UPDATE : MODIFICATION_DELETE,
+        .table = target->local,
+        .rows = query,
+    };
+    Expression *row_id =
+        plan_column_expression(scope.arena, target->columns.items[target->columns.count - 1]);
+    query_add_output(scope.binder, query, "", row_id);
+    if (scope.from.tables.count > 1) {
+        if (change->limit || change->order.count > 0) {
+            return fail(error, ERROR_WRONG_USAGE, "ORDER BY and LIMIT do not go with a join here");
+        }
+        query->distinct = true;
+        vector_push(scope.arena, &query->distinct_on, row_id);
+        vector_push(scope.arena, &query->where, typing_is_null(scope.typing, row_id, true));
+    }
+    return node->kind == NODE_DELETE ||
+           bind_update(&scope, target, &change->assignments, modification, error);
+}
+
+bool bind_change(Binder *binder, const Node *node, Modification *modification, Error *error) {
+    Scope root = scope_root(binder);
+    bool with = node->kind == NODE_WITH;
+    if ((with && !bind_common_tables(&root, &node->with, error)) ||
+        !bind_statement(&root, with ? node->with.child : node, modification, error)) {
+        return false;
+    }
+    modification->rows = attach_common_tables(&root, modification->rows);
+    return true;
+}
