@@ -120,15 +120,15 @@ bool scope_find_ordinal(Scope *scope, const Node *node, Output **found, Error *e
 static Expression *bind_sort_key(Scope *scope, const Node *node, Error *error) {
     Output *output = NULL;
     bool is_name = node->kind == NODE_COLUMN && node->column.parts.count == 1;
+    for (size_t i = 0; !is_name && node->kind != NODE_LITERAL && i < scope->outputs.count; i++) {
+        const Output *written = &scope->outputs.items[i];
+        if (written->node && scope_nodes_equal(scope, written->node, node)) {
+            return written->bound;
+        }
+    }
     if (is_name ? !scope_find_output(scope, node->column.parts.items[0], &output, error)
                 : !scope_find_ordinal(scope, node, &output, error)) {
         return NULL;
-    }
-    for (size_t i = 0; !output && !is_name && i < scope->outputs.count; i++) {
-        Output *candidate = &scope->outputs.items[i];
-        if (candidate->node && scope_nodes_equal(scope, candidate->node, node)) {
-            output = candidate;
-        }
     }
     return output ? output->bound : bind_expression(scope, node, error);
 }

@@ -182,7 +182,7 @@ void query_make_distinct(Binder *binder, Query *select) {
 
 Query *query_assign(Binder *binder, Query *query, const Fields *targets, Error *error) {
     query = query_open(binder, query);
-    for (size_t i = 0; i < targets->count; i++) {
+    for (size_t i = 0; i < query->outputs.count; i++) {
         Expression *value =
             typing_assign(&binder->typing, query->outputs.items[i], &targets->items[i], error);
         if (!value) {

@@ -199,17 +199,20 @@ typedef struct OwnerSearch {
     Scope *owner; /* NULL until a column is met */
 } OwnerSearch;
 
+static bool has_column(const Scope *scope, const TextList *parts) {
+    Visible found = {0};
+    size_t fields = 0;
+    Error ambiguity;
+    return !scope_find_column(scope, parts, &found, &fields, &ambiguity) || found.column;
+}
+
 static bool search_owner(const Node *node, void *context) {
     OwnerSearch *search = context;
     if (node_is_query(node)) {
         search->owner = search->start;
     } else if (node->kind == NODE_COLUMN) {
-        for (Scope *level = search->start; level != search->owner; level = level->parent) {
-            Visible found = {0};
-            size_t fields = 0;
-            Error ambiguity;
-            if (!scope_find_column(level, &node->column.parts, &found, &fields, &ambiguity) ||
-                found.column) {
+        for (Scope *level = search->start; level && level != search->owner; level = level->parent) {
+            if (has_column(level, &node->column.parts)) {
                 search->owner = level;
                 break;
             }
@@ -263,7 +266,7 @@ static Expression *lift_aggregates(Scope *scope, Expression *value) {
 
 Expression *bind_aggregate(Scope *scope, const Node *node, Error *error) {
     OwnerSearch search = {.start = scope};
-    search_owner(node, &search);
+    node_each_child(node, search_owner, &search);
     Scope *owner = search.owner ? search.owner : scope;
     if (!scope_sees_groups(owner)) {
         error_set(error, ERROR_BAD_AGGREGATE_USE, "Invalid use of group function %s in %s",
