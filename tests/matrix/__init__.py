@@ -1,0 +1,1 @@
+"""One suite against every generation of the Hive Metastore: `make test-matrix`."""
