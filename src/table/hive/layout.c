@@ -1,0 +1,167 @@
+#include "table/hive/layout.h"
+
+#include "metastore/hive_type.h"
+
+#include <string.h>
+
+#define HIVE_IO "org.apache.hadoop.hive.ql.io."
+
+static const HiveFormat formats[] = {
+    {
+        .name = "PARQUET",
+        .is_default_serde = true,
+        .serde = HIVE_IO "parquet.serde.ParquetHiveSerDe",
+        .input_format = HIVE_IO "parquet.MapredParquetInputFormat",
+        .output_format = HIVE_IO "parquet.MapredParquetOutputFormat",
+        .provider = "parquet",
+        .format = &parquet_format,
+        .match = MATCH_BY_NAME,
+    },
+};
+
+/* Older names of the same classes. */
+static const Property aliases[] = {
+    {"parquet.hive.serde.ParquetHiveSerDe", HIVE_IO "parquet.serde.ParquetHiveSerDe"},
+    {"parquet.hive.DeprecatedParquetInputFormat", HIVE_IO "parquet.MapredParquetInputFormat"},
+    {"org.apache.spark.sql.parquet", "parquet"},
+};
+
+/* A part of an input format's class name, and what users call that format. */
+static const Property common_names[] = {
+    {"RCFile", "RCFile"},
+    {"SequenceFile", "SequenceFile"},
+    {"Lzo", "LZO"},
+};
+
+static const char *current_name(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(aliases); i++) {
+        if (strcmp(name, aliases[i].key) == 0) {
+            return aliases[i].value;
+        }
+    }
+    return name ? name : "(none)";
+}
+
+const HiveFormat *hive_format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (formats[i].is_default_serde && name_equals(formats[i].name, name)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+static void refuse_input_format(const char *input_format, const char *subject, Error *error) {
+    const char *name = "a format";
+    for (size_t i = 0; i < COUNT_OF(common_names); i++) {
+        if (strstr(input_format, common_names[i].key)) {
+            name = common_names[i].value;
+        }
+    }
+    error_set(error, ERROR_NOT_SUPPORTED,
+              "%s is stored as %s that Tarn does not support (input format %s); copy it to Parquet",
+              subject, name, input_format);
+}
+
+const HiveFormat *hive_format_of_storage(const MetaStorage *storage, const char *subject,
+                                         Error *error) {
+    const char *input_format = current_name(storage->input_format);
+    const char *serde = current_name(storage->serde);
+    bool input_is_known = false;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcmp(formats[i].input_format, input_format) == 0) {
+            input_is_known = true;
+            if (strcmp(formats[i].serde, serde) == 0) {
+                return &formats[i];
+            }
+        }
+    }
+    if (input_is_known) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "%s uses the SerDe %s, which Tarn does not support with the input format %s",
+                  subject, serde, input_format);
+    } else {
+        refuse_input_format(input_format, subject, error);
+    }
+    return NULL;
+}
+
+const HiveFormat *hive_format_of(const HiveTable *hive, const MetaStorage *storage,
+                                 const char *subject, Error *error) {
+    if (!hive->provider) {
+        return hive_format_of_storage(storage, subject, error);
+    }
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (formats[i].provider && strcmp(formats[i].provider, current_name(hive->provider)) == 0) {
+            return &formats[i];
+        }
+    }
+    error_set(error, ERROR_NOT_SUPPORTED,
+              "%s is a Spark data-source table USING %s, which Tarn does not support", subject,
+              hive->provider);
+    return NULL;
+}
+
+static void overlay(Arena *arena, Properties *options, const Properties *more) {
+    for (size_t i = 0; i < more->count; i++) {
+        properties_set(arena, options, more->items[i].key, more->items[i].value);
+    }
+}
+
+/* Hive lines a partition's columns up with the table's by position, whatever their names. */
+static Fields positional_columns(const HiveTable *hive, Arena *arena, const MetaStorage *storage) {
+    Fields columns = hive_columns_to_fields(arena, &storage->columns);
+    for (size_t i = 0; i < columns.count; i++) {
+        columns.items[i].name = i < hive->data_column_count ? hive->table.columns.items[i].name
+                                                            : arena_printf(arena, ":dropped%zu", i);
+    }
+    return columns;
+}
+
+static MatchBy match_of(const HiveFormat *format, const Properties *options) {
+    const char *key = format->format == &parquet_format ? "parquet.column.index.access"
+                                                        : "orc.force.positional.evolution";
+    return format->format->has_footer && hive_flag(options, key) ? MATCH_BY_POSITION
+                                                                 : format->match;
+}
+
+bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage *storage,
+                         const char *subject, DataFile *file, Error *error) {
+    const HiveFormat *format = hive_format_of(hive, storage, subject, error);
+    if (!format) {
+        return false;
+    }
+    const MetaTable *definition = hive->table.definition;
+    FileLayout *layout = arena_new(arena, FileLayout);
+    layout->format = format->format;
+    layout->zone = hive->table.context.store->time_zone;
+    overlay(arena, &layout->options, &definition->storage.serde_parameters);
+    overlay(arena, &layout->options, &storage->serde_parameters);
+    overlay(arena, &layout->options, &definition->parameters);
+    if (format->match == MATCH_BY_POSITION && storage->columns.count > 0) {
+        layout->columns = positional_columns(hive, arena, storage);
+    } else {
+        layout->columns.items = hive->table.columns.items;
+        layout->columns.count = hive->data_column_count;
+    }
+    *file = (DataFile){.layout = layout, .match = match_of(format, &layout->options)};
+    return true;
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool hive_storage_reads_alike(const MetaStorage *a, const MetaStorage *b) {
+    bool alike = same_text(a->serde, b->serde) && same_text(a->input_format, b->input_format) &&
+                 a->columns.count == b->columns.count &&
+                 a->serde_parameters.count == b->serde_parameters.count;
+    for (size_t i = 0; alike && i < a->columns.count; i++) {
+        alike = same_text(a->columns.items[i].type, b->columns.items[i].type);
+    }
+    for (size_t i = 0; alike && i < a->serde_parameters.count; i++) {
+        const Property *parameter = &a->serde_parameters.items[i];
+        alike = same_text(parameter->value, properties_get(&b->serde_parameters, parameter->key));
+    }
+    return alike;
+}

@@ -1,0 +1,14 @@
+/* What Spark keeps in a table's parameters, in place of the metastore's own fields. */
+#pragma once
+
+#include "table/hive/table.h"
+
+/* For a data-source table, sets `provider`, `location` and `untracked`. */
+void spark_recognise(HiveTable *hive, Arena *arena);
+/* Replaces the metastore's columns where Spark's schema is the true one. */
+MUST_USE bool spark_apply_schema(const HiveTable *hive, Arena *arena, Fields *data, Fields *keys,
+                                 Error *error);
+/* Refuses a data-source table with an option that changes which rows Spark reads. */
+MUST_USE bool spark_check_readable(const HiveTable *hive, Error *error);
+/* A data source's option, by name without case. NULL if absent. */
+const char *spark_option(const HiveTable *hive, const char *name);
