@@ -219,8 +219,7 @@ static bool has_stand_in_column(const MetaTable *definition) {
             strcmp(columns->items[0].type, "array<string>") == 0);
 }
 
-bool spark_apply_schema(const HiveTable *hive, Arena *arena, Fields *data, Fields *keys,
-                        Error *error) {
+bool spark_apply_schema(HiveTable *hive, Arena *arena, Fields *data, Fields *keys, Error *error) {
     const MetaTable *definition = hive->table.definition;
     bool stand_in = has_stand_in_column(definition);
     if (!hive->provider && !stand_in) {
@@ -234,6 +233,7 @@ bool spark_apply_schema(const HiveTable *hive, Arena *arena, Fields *data, Field
                     "Table '%s' has a damaged schema in its parameters " SCHEMA_KEY ".*",
                     hive->table.name);
     }
+    hive->has_spark_schema = columns.count > 0;
     if (columns.count == 0 && hive->provider && stand_in) {
         *data = (Fields){0};
     }

@@ -6,7 +6,7 @@
 /* For a data-source table, sets `provider`, `location` and `untracked`. */
 void spark_recognise(HiveTable *hive, Arena *arena);
 /* Replaces the metastore's columns where Spark's schema is the true one. */
-MUST_USE bool spark_apply_schema(const HiveTable *hive, Arena *arena, Fields *data, Fields *keys,
+MUST_USE bool spark_apply_schema(HiveTable *hive, Arena *arena, Fields *data, Fields *keys,
                                  Error *error);
 /* Refuses a data-source table with an option that changes which rows Spark reads. */
 MUST_USE bool spark_check_readable(const HiveTable *hive, Error *error);

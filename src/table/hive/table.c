@@ -21,6 +21,13 @@ bool hive_flag(const Properties *parameters, const char *key) {
     return value && name_equals(value, "true");
 }
 
+/* Hive 4 turns a managed table into an external one that is marked to be purged. */
+bool hive_owns_files(const MetaTable *definition) {
+    bool external = strcmp(definition->kind, META_EXTERNAL_TABLE) == 0 ||
+                    hive_flag(&definition->parameters, "EXTERNAL");
+    return !external || hive_flag(&definition->parameters, "external.table.purge");
+}
+
 MetaCall hive_call(const HiveTable *hive, Arena *arena) {
     return (MetaCall){
         .store = hive->table.context.store,

@@ -11,6 +11,7 @@ typedef struct HiveTable {
     const char *provider; /* a data-source table's USING, in lower case; else NULL */
     /* Spark finds this table's partitions by their folders, and the metastore lists none. */
     bool untracked;
+    bool has_spark_schema;
     const MetaWriteIds *write_ids; /* the snapshot of an insert-only transactional table */
 } HiveTable;
 
@@ -22,6 +23,9 @@ const HiveTable *hive_table_of(const Table *table);
 
 /* Refuses views, storage handlers, full ACID and whatever else is more than files in folders. */
 MUST_USE bool hive_check_plain(const HiveTable *hive, Error *error);
+
+/* Whether dropping the table, or a partition of it, deletes its files. */
+bool hive_owns_files(const MetaTable *definition);
 
 MetaCall hive_call(const HiveTable *hive, Arena *arena);
 /* Whether the parameter is "true", in any case. */
