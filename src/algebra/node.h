@@ -14,7 +14,7 @@
 #include "algebra/value.h"
 
 enum {
-    /* No tree is deeper, so code may recurse over one. Chains of AND and of OR are balanced. */
+    /* No tree is deeper, so code may recurse over one. Chains of AND, OR or XOR are balanced. */
     NODE_MAX_DEPTH = 400,
 };
 
@@ -115,7 +115,7 @@ typedef struct Position {
 
 typedef struct Literal {
     /* TRUE and FALSE are VALUE_BOOLEAN. A number is INTEGER, UNSIGNED or DECIMAL, whichever first
-     * holds it, and DOUBLE only with an exponent or over 38 digits. A minus sign is a Negate. */
+     * holds it, and DOUBLE only with an exponent. A minus sign is a Negate. */
     Value value;
     bool is_bit_pattern; /* x'41', 0x41, b'1': bytes, but a number where one is wanted */
 } Literal;

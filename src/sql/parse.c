@@ -1,0 +1,96 @@
+/* The parser's entry points. */
+#include "sql/parser.h"
+
+ParseOptions parse_options_of(const char *sql_mode) {
+    ParseOptions options = {0};
+    Slice rest = slice_of(sql_mode);
+    for (Slice mode; slice_split(&rest, ',', &mode);) {
+        mode = slice_trim(mode);
+        bool is_ansi = slice_is_word(mode, "ANSI");
+        options.ansi_quotes |= is_ansi || slice_is_word(mode, "ANSI_QUOTES");
+        options.pipes_as_concat |= is_ansi || slice_is_word(mode, "PIPES_AS_CONCAT");
+        options.no_backslash_escapes |= slice_is_word(mode, "NO_BACKSLASH_ESCAPES");
+    }
+    return options;
+}
+
+static Parser start_parser(Arena *arena, Script script, ParseOptions options, Error *error) {
+    Parser parser = {.arena = arena, .error = error, .lexer = lexer_start(script, options)};
+    parser.taken_end = parser.lexer.script.text.data + parser.lexer.script.offset;
+    return parser;
+}
+
+static void skip_semicolons(Parser *parser) {
+    while (take(parser, ";")) {
+    }
+}
+
+/* Whether a text without tokens holds anything but white space and semicolons. */
+static bool holds_comment(Slice text) {
+    for (Slice piece; slice_split(&text, ';', &piece);) {
+        if (slice_trim(piece).length > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool parse_next_statement(Arena *arena, Script *script, ParseOptions options,
+                          ParsedStatement *statement, Error *error) {
+    Parser parser = start_parser(arena, *script, options, error);
+    skip_semicolons(&parser);
+    Token start = *peek(&parser);
+    if (start.kind == TOKEN_END && (script->offset > 0 || !holds_comment(script->text))) {
+        return fail(error, ERROR_EMPTY_QUERY, "Query was empty");
+    }
+    const Node *node = start.kind == TOKEN_END ? NEW_NODE(&parser, start, NODE_DO, .list = {0})
+                                               : read_statement(&parser);
+    if (peek(&parser)->kind != TOKEN_END && !next_is(&parser, ";")) {
+        parser_expected(&parser, "the end of the statement");
+    }
+    if (parser.failed) {
+        return false;
+    }
+    Slice text = {start.text.data, (size_t)MAXIMUM(parser.taken_end - start.text.data, 0)};
+    skip_semicolons(&parser);
+    /* The next statement is scanned anew from its first token, under its own options. */
+    const Token *next = peek(&parser);
+    script->offset = (size_t)(next->text.data - script->text.data);
+    script->position = next->position;
+    script->in_versioned_comment = next->in_versioned_comment;
+    *statement = (ParsedStatement){.node = node,
+                                   .text = text,
+                                   .parameter_count = parser.parameter_count,
+                                   .is_last = next->kind == TOKEN_END};
+    return true;
+}
+
+static bool finish_text(Parser *parser) {
+    if (peek(parser)->kind != TOKEN_END) {
+        parser_expected(parser, "the end of the text");
+    }
+    return !parser->failed;
+}
+
+const Node *parse_query(Arena *arena, Slice text, ParseOptions options, Error *error) {
+    Parser parser = start_parser(arena, (Script){.text = text}, options, error);
+    const Node *query = read_query(&parser);
+    return finish_text(&parser) ? query : NULL;
+}
+
+const Node *parse_expression(Arena *arena, Slice text, ParseOptions options, Error *error) {
+    Parser parser = start_parser(arena, (Script){.text = text}, options, error);
+    const Node *expression = read_expression(&parser);
+    return finish_text(&parser) ? expression : NULL;
+}
+
+bool parse_type(Arena *arena, Slice text, Type *type, Error *error) {
+    Parser parser = start_parser(arena, (Script){.text = text}, (ParseOptions){0}, error);
+    ColumnDefinition column = {0};
+    read_column_type(&parser, &column);
+    if (take(&parser, "COLLATE")) {
+        read_column_collation(&parser, &column);
+    }
+    *type = column.type;
+    return finish_text(&parser);
+}

@@ -1,0 +1,361 @@
+/* Queries: SELECT and its clauses, VALUES, set operations and WITH. */
+#include "sql/parser.h"
+
+enum {
+    MAX_LABEL_LENGTH = 256,
+};
+
+bool query_starts_at(Parser *parser, size_t distance) {
+    const Token *token = peek_at(parser, distance);
+    return token->kind == TOKEN_WORD &&
+           (token_is(token, "SELECT") || token_is(token, "WITH") || token_is(token, "TABLE") ||
+            (token_is(token, "VALUES") && !parser->in_on_duplicate));
+}
+
+bool next_is_query(Parser *parser) {
+    return query_starts_at(parser, next_is(parser, "(")) || next_is(parser, "( (");
+}
+
+static bool next_is_set_operator(Parser *parser) {
+    return next_is(parser, "UNION") || next_is(parser, "EXCEPT") || next_is(parser, "INTERSECT");
+}
+
+bool query_continues(Parser *parser) {
+    return next_is_set_operator(parser) || next_is(parser, "ORDER") || next_is(parser, "LIMIT");
+}
+
+const char *read_alias(Parser *parser) {
+    bool is_stated = take(parser, "AS");
+    bool is_join = next_is(parser, "FULL JOIN") || next_is(parser, "FULL OUTER");
+    return is_stated || (next_is_name(parser) && !is_join) ? read_name(parser, "an alias") : NULL;
+}
+
+static const char *label_of(Parser *parser, const Node *expression, Slice source) {
+    if (expression->kind == NODE_COLUMN) {
+        const TextList *parts = &expression->column.parts;
+        source = slice_of(parts->items[parts->count - 1]);
+    } else if (expression->kind == NODE_LITERAL) {
+        const Value *value = &expression->literal.value;
+        source = value->kind == VALUE_TEXT ? value->bytes : expression->text;
+        source = value->kind == VALUE_NULL ? slice_of("NULL") : source;
+    }
+    /* A few bytes more, so that the cut below never leaves half a character replaced. */
+    source.length = MINIMUM(source.length, MAX_LABEL_LENGTH + 4);
+    Buffer label = {0};
+    buffer_append_as_utf8(&label, source);
+    label.length = MINIMUM(label.length, MAX_LABEL_LENGTH);
+    label.length = utf8_valid_length(buffer_slice(&label));
+    return buffer_finish(&label, parser->arena);
+}
+
+/* `*`, or names and `.*`, as far as the parser can see ahead. NULL if neither is next. */
+static const Node *try_star(Parser *parser) {
+    Token start = *peek(parser);
+    size_t distance = 0;
+    while (distance + 2 < PARSER_LOOKAHEAD && token_is(peek_at(parser, distance + 1), ".")) {
+        distance += 2;
+    }
+    if (!token_is(peek_at(parser, distance), "*")) {
+        return NULL;
+    }
+    TextList qualifier = {0};
+    for (size_t i = 0; i < distance; i += 2) {
+        vector_push(parser->arena, &qualifier, read_name(parser, "a table name"));
+        expect(parser, ".");
+    }
+    expect(parser, "*");
+    return NEW_NODE(parser, start, NODE_STAR, .column = {qualifier});
+}
+
+static const Node *read_target(Parser *parser) {
+    Token start = *peek(parser);
+    Target target = {.expression = try_star(parser), .label = "*"};
+    if (!target.expression) {
+        target.expression = read_expression(parser);
+        if (parser->failed) {
+            return parser_no_node();
+        }
+        Slice source = {start.text.data, (size_t)(parser->taken_end - start.text.data)};
+        target.label = label_of(parser, target.expression, source);
+        bool is_string = peek_at(parser, next_is(parser, "AS"))->kind == TOKEN_STRING;
+        if (is_string) {
+            take(parser, "AS");
+        }
+        target.alias = is_string ? read_word(parser, "an alias") : read_alias(parser);
+    }
+    return NEW_NODE(parser, start, NODE_TARGET, .target = target);
+}
+
+static const Node *read_sort_key(Parser *parser) {
+    Token start = *peek(parser);
+    SortKey key = {.key = read_expression(parser)};
+    key.descending = !take(parser, "ASC") && take(parser, "DESC");
+    if (take(parser, "NULLS FIRST")) {
+        key.nulls = NULLS_FIRST;
+    } else if (take(parser, "NULLS LAST")) {
+        key.nulls = NULLS_LAST;
+    }
+    return NEW_NODE(parser, start, NODE_SORT_KEY, .sort_key = key);
+}
+
+Nodes read_order_by(Parser *parser) {
+    Nodes keys = {0};
+    if (take(parser, "ORDER")) {
+        expect(parser, "BY");
+        do {
+            vector_push(parser->arena, &keys, read_sort_key(parser));
+        } while (take(parser, ","));
+    }
+    return keys;
+}
+
+const Node *read_limit_value(Parser *parser) {
+    Token start = *peek(parser);
+    if (next_is(parser, "?")) {
+        return read_constant(parser);
+    }
+    uint64_t count = read_count(parser, "a number of rows");
+    Value value = count > INT64_MAX ? value_unsigned(count) : value_integer((int64_t)count);
+    return NEW_NODE(parser, start, NODE_LITERAL, .literal = {.value = value});
+}
+
+/* Puts Sort and Limit over `child`, as far as they are there. */
+static const Node *read_order_and_limit(Parser *parser, const Node *child) {
+    Token start = *peek(parser);
+    Nodes keys = read_order_by(parser);
+    if (keys.count > 0) {
+        child = NEW_NODE(parser, start, NODE_SORT, .sort = {child, keys});
+    }
+    start = *peek(parser);
+    REFUSE_ANY(parser, "FETCH FIRST", "FETCH NEXT");
+    if (!take(parser, "LIMIT")) {
+        return child;
+    }
+    Limit limit = {.child = child, .count = read_limit_value(parser)};
+    if (take(parser, ",")) {
+        limit.offset = limit.count;
+        limit.count = read_limit_value(parser);
+    } else if (take(parser, "OFFSET")) {
+        limit.offset = read_limit_value(parser);
+    }
+    return NEW_NODE(parser, start, NODE_LIMIT, .limit = limit);
+}
+
+static void refuse_into(Parser *parser) {
+    REFUSE_ANY(parser, "INTO OUTFILE", "INTO DUMPFILE");
+    if (next_is(parser, "INTO")) {
+        parser_refuse(parser, "SELECT ... INTO");
+    }
+}
+
+static bool read_locking(Parser *parser) {
+    refuse_into(parser);
+    bool locking = TAKE_ANY(parser, "FOR UPDATE", "FOR SHARE", "LOCK IN SHARE MODE") != NULL;
+    if (locking && take(parser, "OF")) {
+        do {
+            read_table_name(parser);
+        } while (take(parser, ","));
+    }
+    if (locking) {
+        REFUSE_ANY(parser, "NOWAIT", "SKIP LOCKED");
+        refuse_into(parser);
+    }
+    return locking;
+}
+
+static const Node *read_condition(Parser *parser, const char *keyword, NodeKind kind,
+                                  const Node *child) {
+    Token start = *peek(parser);
+    return take(parser, keyword)
+               ? NEW_NODE(parser, start, kind, .filter = {child, read_expression(parser)})
+               : child;
+}
+
+static const Node *read_group_by(Parser *parser, const Node *child) {
+    Token start = *peek(parser);
+    if (!take(parser, "GROUP")) {
+        return child;
+    }
+    expect(parser, "BY");
+    Aggregation aggregation = {.child = child, .rollup = take(parser, "ROLLUP (")};
+    if (next_is(parser, "CUBE (")) {
+        parser_refuse(parser, "CUBE");
+    }
+    REFUSE_ANY(parser, "GROUPING SETS");
+    aggregation.groups = read_expressions(parser);
+    if (aggregation.rollup) {
+        expect(parser, ")");
+    } else {
+        aggregation.rollup = take(parser, "WITH ROLLUP");
+    }
+    REFUSE_ANY(parser, "WITH CUBE", "GROUPING SETS");
+    return NEW_NODE(parser, start, NODE_AGGREGATION, .aggregation = aggregation);
+}
+
+static bool read_select_options(Parser *parser) {
+    bool distinct = false;
+    bool all = false;
+    for (;;) {
+        REFUSE_ANY(parser, "SQL_CALC_FOUND_ROWS");
+        if (!all && TAKE_ANY(parser, "DISTINCT", "DISTINCTROW")) {
+            distinct = true;
+        } else if (!distinct && take(parser, "ALL")) {
+            all = true;
+        } else if (!TAKE_ANY(parser, "HIGH_PRIORITY", "STRAIGHT_JOIN", "SQL_SMALL_RESULT",
+                             "SQL_BIG_RESULT", "SQL_BUFFER_RESULT", "SQL_NO_CACHE", "SQL_CACHE")) {
+            return distinct;
+        }
+    }
+}
+
+/* After SELECT, and up to ORDER BY. */
+static Projection read_select(Parser *parser) {
+    Projection select = {.distinct = read_select_options(parser)};
+    do {
+        vector_push(parser->arena, &select.targets, read_target(parser));
+    } while (take(parser, ","));
+    refuse_into(parser);
+    if (take(parser, "FROM") && !take(parser, "DUAL")) {
+        select.child = read_relation_list(parser);
+    }
+    select.child = read_condition(parser, "WHERE", NODE_FILTER, select.child);
+    select.child = read_group_by(parser, select.child);
+    select.child = read_condition(parser, "HAVING", NODE_HAVING, select.child);
+    for (bool more = take(parser, "WINDOW"); more; more = take(parser, ",")) {
+        const char *name = read_name(parser, "a window name");
+        expect(parser, "AS");
+        vector_push(parser->arena, &select.windows, read_window(parser, name));
+    }
+    return select;
+}
+
+/* After TABLE. */
+static Projection read_whole_table(Parser *parser) {
+    Token start = *peek(parser);
+    Nodes relations = {0};
+    vector_push(
+        parser->arena, &relations,
+        NEW_NODE(parser, start, NODE_RELATION, .relation = {.name = read_table_name(parser)}));
+    Projection select = {.child = NEW_NODE(parser, start, NODE_RELATION_LIST, .list = relations)};
+    const Node *star = NEW_NODE(parser, start, NODE_STAR, .column = {{0}});
+    vector_push(parser->arena, &select.targets,
+                NEW_NODE(parser, start, NODE_TARGET, .target = {.expression = star, .label = "*"}));
+    return select;
+}
+
+static const Node *read_row(Parser *parser) {
+    Token start = *peek(parser);
+    Nodes cells = {0};
+    take(parser, "ROW");
+    expect(parser, "(");
+    for (bool more = !next_is(parser, ")"); more; more = take(parser, ",")) {
+        vector_push(parser->arena, &cells, read_value_or_default(parser));
+    }
+    expect(parser, ")");
+    return NEW_NODE(parser, start, NODE_ROW, .list = cells);
+}
+
+const Node *read_rows(Parser *parser) {
+    Token start = *peek(parser);
+    Nodes rows = {0};
+    do {
+        vector_push(parser->arena, &rows, read_row(parser));
+    } while (take(parser, ","));
+    return NEW_NODE(parser, start, NODE_VALUES, .list = rows);
+}
+
+const Node *read_parenthesised_query(Parser *parser) {
+    expect(parser, "(");
+    const Node *query = read_query(parser);
+    expect(parser, ")");
+    return query;
+}
+
+/* An operand of set operations. A SELECT that turns out to be the whole query takes ORDER BY and
+ * LIMIT inside, where they see the columns of FROM. `is_whole` is NULL for later operands. */
+static const Node *read_query_operand(Parser *parser, bool *is_whole) {
+    Token start = *peek(parser);
+    if (next_is(parser, "(")) {
+        return read_parenthesised_query(parser);
+    }
+    if (take(parser, "VALUES")) {
+        return read_rows(parser);
+    }
+    bool is_table = take(parser, "TABLE");
+    if (!is_table) {
+        expect(parser, "SELECT");
+    }
+    Projection select = is_table ? read_whole_table(parser) : read_select(parser);
+    if (is_whole && !next_is_set_operator(parser)) {
+        *is_whole = true;
+        select.child = read_order_and_limit(parser, select.child);
+        select.locking = read_locking(parser);
+    }
+    return NEW_NODE(parser, start, NODE_PROJECTION, .projection = select);
+}
+
+static bool read_set_quantifier(Parser *parser) {
+    return take(parser, "DISTINCT") || !take(parser, "ALL");
+}
+
+static const Node *read_intersections(Parser *parser, const Token *start, const Node *left) {
+    while (take(parser, "INTERSECT")) {
+        bool distinct = read_set_quantifier(parser);
+        const Node *right = read_query_operand(parser, NULL);
+        left = NEW_NODE(parser, *start, NODE_INTERSECT, .set_operation = {left, right, distinct});
+    }
+    return left;
+}
+
+const Node *read_query_after(Parser *parser, const Token *start, const Node *first) {
+    const Node *left = read_intersections(parser, start, first);
+    while (next_is_set_operator(parser)) {
+        NodeKind kind = slice_is_word(take_token(parser).text, "UNION") ? NODE_UNION : NODE_EXCEPT;
+        bool distinct = read_set_quantifier(parser);
+        Token right_start = *peek(parser);
+        const Node *right =
+            read_intersections(parser, &right_start, read_query_operand(parser, NULL));
+        left = NEW_NODE(parser, *start, kind, .set_operation = {left, right, distinct});
+    }
+    left = read_order_and_limit(parser, left);
+    if (read_locking(parser)) {
+        parser_refuse(parser, "FOR UPDATE or FOR SHARE after a set operation or parentheses");
+    }
+    return left;
+}
+
+const Node *read_query_body(Parser *parser) {
+    Token start = *peek(parser);
+    bool is_whole = false;
+    const Node *first = read_query_operand(parser, &is_whole);
+    return is_whole ? first : read_query_after(parser, &start, first);
+}
+
+static const Node *read_common_table(Parser *parser) {
+    Token start = *peek(parser);
+    Derived table = {.alias = read_name(parser, "a name for the common table")};
+    if (next_is(parser, "(")) {
+        table.columns = read_column_names(parser);
+    }
+    expect(parser, "AS");
+    table.query = read_parenthesised_query(parser);
+    return NEW_NODE(parser, start, NODE_COMMON_TABLE, .derived = table);
+}
+
+const Node *read_with(Parser *parser, const Node *(*read_child)(Parser *)) {
+    Token start = take_token(parser);
+    With with = {.recursive = take(parser, "RECURSIVE")};
+    do {
+        vector_push(parser->arena, &with.tables, read_common_table(parser));
+    } while (take(parser, ","));
+    with.child = read_child(parser);
+    return NEW_NODE(parser, start, NODE_WITH, .with = with);
+}
+
+const Node *read_query(Parser *parser) {
+    parser_enter(parser);
+    const Node *query =
+        next_is(parser, "WITH") ? read_with(parser, read_query_body) : read_query_body(parser);
+    parser_leave(parser);
+    return query;
+}

@@ -1,0 +1,178 @@
+/* Chooses a statement's rule by its first words. */
+#include "sql/parser.h"
+
+/* Statements of MySQL and of lake engines that get a refusal rather than a syntax error. */
+static const char *const REFUSED[] = {
+    "ALTER DATABASE",
+    "ALTER SCHEMA",
+    "ALTER EVENT",
+    "ALTER FUNCTION",
+    "ALTER PROCEDURE",
+    "ALTER INSTANCE",
+    "ALTER LOCATION",
+    "ANALYZE",
+    "BACKUP",
+    "CALL",
+    "CHANGE",
+    "CHECK TABLE",
+    "CHECKSUM TABLE",
+    "CREATE EVENT",
+    "CREATE FULLTEXT INDEX",
+    "CREATE SPATIAL INDEX",
+    "CREATE FUNCTION",
+    "CREATE TEMPORARY FUNCTION",
+    "CREATE OR REPLACE FUNCTION",
+    "CREATE LOCATION",
+    "CREATE OR REPLACE LOCATION",
+    "CREATE OR REPLACE TABLE",
+    "CREATE MATERIALIZED VIEW",
+    "CREATE PROCEDURE",
+    "CREATE ROLE",
+    "CREATE SEQUENCE",
+    "CREATE SERVER",
+    "CREATE TABLESPACE",
+    "CREATE TRANSACTIONAL TABLE",
+    "CREATE TRIGGER",
+    "DEALLOCATE PREPARE",
+    "DROP EVENT",
+    "DROP FUNCTION",
+    "DROP LOCATION",
+    "DROP PREPARE",
+    "DROP PROCEDURE",
+    "DROP ROLE",
+    "DROP TRIGGER",
+    "EXECUTE ALGEBRA",
+    "EXECUTE",
+    "FLUSH",
+    "GET DIAGNOSTICS",
+    "HANDLER",
+    "HELP",
+    "IMPORT TABLE",
+    "INSTALL",
+    "LOAD DATA",
+    "LOAD XML",
+    "LOCK TABLES",
+    "LOCK TABLE",
+    "LOCK INSTANCE",
+    "MERGE",
+    "OPTIMIZE",
+    "PREPARE",
+    "PUBLISH",
+    "PURGE",
+    "RELEASE SAVEPOINT",
+    "RENAME USER",
+    "REPAIR TABLE",
+    "RESET",
+    "RESTART",
+    "SAVEPOINT",
+    "SET DEFAULT ROLE",
+    "SET ROLE",
+    "SHUTDOWN",
+    "SIGNAL",
+    "START REPLICA",
+    "START SLAVE",
+    "STOP",
+    "UNINSTALL",
+    "UNLOCK TABLES",
+    "UNLOCK TABLE",
+    "UNPUBLISH",
+    "XA",
+};
+
+static void read_do(Parser *parser, Node *node) {
+    node->list = read_expressions(parser);
+}
+
+/* A phrase comes before those that it starts with. */
+static const struct {
+    const char *phrase;
+    NodeKind kind;
+    void (*read)(Parser *parser, Node *node);
+} RULES[] = {
+    {"INSERT", NODE_INSERT, read_insert},
+    {"REPLACE", NODE_INSERT, read_replace},
+    {"UPDATE", NODE_UPDATE, read_update},
+    {"DELETE", NODE_DELETE, read_delete},
+    {"BEGIN WORK", NODE_BEGIN, read_begin},
+    {"BEGIN", NODE_BEGIN, read_begin},
+    {"START TRANSACTION", NODE_BEGIN, read_begin},
+    {"COMMIT", NODE_COMMIT, read_transaction_end},
+    {"ROLLBACK", NODE_ROLLBACK, read_transaction_end},
+    {"CREATE TABLE", NODE_CREATE_TABLE, read_create_table},
+    {"CREATE TEMPORARY TABLE", NODE_CREATE_TABLE, read_create_temporary_table},
+    {"CREATE EXTERNAL TABLE", NODE_CREATE_TABLE, read_create_external_table},
+    {"CREATE DATABASE", NODE_CREATE_DATABASE, read_create_database},
+    {"CREATE SCHEMA", NODE_CREATE_DATABASE, read_create_database},
+    {"CREATE INDEX", NODE_ALTER_TABLE, read_create_index},
+    {"CREATE UNIQUE INDEX", NODE_ALTER_TABLE, read_create_unique_index},
+    {"CREATE EXTERNAL CATALOG", NODE_CREATE_CATALOG, read_catalog_statement},
+    {"CREATE CATALOG", NODE_CREATE_CATALOG, read_catalog_statement},
+    {"CREATE USER", NODE_CREATE_USER, read_users},
+    {"CREATE", NODE_CREATE_VIEW, read_create_view},
+    {"ALTER TABLE", NODE_ALTER_TABLE, read_alter_table},
+    {"ALTER CATALOG", NODE_ALTER_CATALOG, read_catalog_statement},
+    {"ALTER SYSTEM SET", NODE_ALTER_SYSTEM, read_set},
+    {"ALTER USER", NODE_ALTER_USER, read_users},
+    {"ALTER", NODE_CREATE_VIEW, read_alter_view},
+    {"DROP TABLE", NODE_DROP_TABLE, read_drop_tables},
+    {"DROP TABLES", NODE_DROP_TABLE, read_drop_tables},
+    {"DROP TEMPORARY TABLE", NODE_DROP_TABLE, read_drop_temporary_tables},
+    {"DROP VIEW", NODE_DROP_VIEW, read_drop_tables},
+    {"DROP DATABASE", NODE_DROP_DATABASE, read_drop_database},
+    {"DROP SCHEMA", NODE_DROP_DATABASE, read_drop_database},
+    {"DROP INDEX", NODE_ALTER_TABLE, read_drop_index},
+    {"DROP CATALOG", NODE_DROP_CATALOG, read_catalog_statement},
+    {"DROP USER", NODE_DROP_USER, read_users},
+    {"RENAME TABLE", NODE_RENAME_TABLE, read_rename_tables},
+    {"RENAME TABLES", NODE_RENAME_TABLE, read_rename_tables},
+    {"TRUNCATE TABLE", NODE_TRUNCATE, read_one_table},
+    {"TRUNCATE", NODE_TRUNCATE, read_one_table},
+    {"REFRESH CATALOG", NODE_REFRESH_CATALOG, read_catalog_statement},
+    {"REFRESH TABLE", NODE_REFRESH_TABLE, read_one_table},
+    {"MSCK REPAIR TABLE", NODE_REPAIR_TABLE, read_repair_table},
+    {"REPAIR SYNC", NODE_REPAIR_SYNC, read_repair_sync},
+    {"USE", NODE_USE, read_use},
+    {"SET CATALOG", NODE_SET_CATALOG, read_catalog_statement},
+    {"SET PASSWORD", NODE_ALTER_USER, read_set_password},
+    {"SET", NODE_SET, read_set},
+    {"SHOW GRANTS", NODE_SHOW_GRANTS, read_show_grants},
+    {"SHOW", NODE_SHOW, read_show},
+    {"EXPLAIN", NODE_EXPLAIN, read_describe},
+    {"DESCRIBE", NODE_EXPLAIN, read_describe},
+    {"DESC", NODE_EXPLAIN, read_describe},
+    {"DO", NODE_DO, read_do},
+    {"KILL", NODE_KILL, read_kill},
+    {"GRANT", NODE_GRANT, read_privileges},
+    {"REVOKE", NODE_REVOKE, read_privileges},
+};
+
+static const Node *read_after_common_tables(Parser *parser) {
+    if (next_is(parser, "INSERT")) {
+        parser_refuse(parser, "WITH before INSERT; put it before the SELECT");
+    }
+    bool changes_rows = next_is(parser, "UPDATE") || next_is(parser, "DELETE");
+    return changes_rows ? read_statement(parser) : read_query_body(parser);
+}
+
+const Node *read_statement(Parser *parser) {
+    Token start = *peek(parser);
+    if (next_is(parser, "WITH")) {
+        return read_with(parser, read_after_common_tables);
+    }
+    if (next_is_query(parser)) {
+        return read_query(parser);
+    }
+    parser_refuse(parser, take_one_of(parser, REFUSED, COUNT_OF(REFUSED)));
+    for (size_t i = 0; i < COUNT_OF(RULES); i++) {
+        if (take(parser, RULES[i].phrase)) {
+            Node node = {.kind = RULES[i].kind};
+            RULES[i].read(parser, &node);
+            return parser_node(parser, &start, &node);
+        }
+    }
+    if (take(parser, "DROP")) {
+        parser_expected(parser, "the kind of object, such as TABLE, VIEW or DATABASE");
+    }
+    parser_expected(parser, "a statement");
+    return parser_no_node();
+}
