@@ -1,6 +1,7 @@
-/* Lake files as DuckDB sees them: opaque tarn:// names that lead to storage/. */
+/* The lake as DuckDB sees it: opaque tarn:// names that lead to storage/, and numbered scans. */
 #pragma once
 
+#include "db/bridge/scan.h"
 #include "db/database.h"
 #include "storage/storage.h"
 
@@ -11,3 +12,12 @@ MUST_USE bool db_install_bridge(DbDatabase *database, Error *error);
  * appends to the name ("/a/b.parquet") is appended to the path. Errors name the real path. */
 const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *access,
                          const char *path);
+/* The same, to read a file that is open. */
+const char *db_open_file_name(DbConnection *connection, Arena *arena, StorageFile *file);
+
+/* A FROM item that reads the scan, for as long as the arena lasts. */
+const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan);
+/* With a type that the arena destroys. */
+DbScanColumn db_scan_column(Arena *arena, const char *name, Type type);
+/* One that the arena destroys; for NULL, a NULL pointer. */
+duckdb_value db_arena_value(Arena *arena, Value value);

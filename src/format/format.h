@@ -4,12 +4,12 @@
 
 #include "base/properties.h"
 #include "db/batch.h"
+#include "db/bridge/vector.h"
 #include "db/database.h"
 #include "format/predicate.h"
 #include "storage/storage.h"
 
 typedef struct Format Format;
-typedef struct DbFilter DbFilter;
 
 /* How files are written; many files share one. */
 typedef struct FileLayout {
@@ -42,20 +42,23 @@ typedef struct FormatRequest {
     size_t column_count;
     /* To skip by, or ignore. Its leaves index the file's columns, and only requested ones. */
     const Predicate *predicate;
-    /* Only for a format that `applies_filters`: one for each requested column, or NULL. */
-    const DbFilter *const *filters;
+    /* For each requested column, a filter or NULL. `start` may take one over, by setting it to
+     * NULL; the caller applies the rest. */
+    const DbFilter **filters;
 } FormatRequest;
 
 /* Failures caused by the file are ERROR_UNREADABLE_FILE: see storage_fail_damaged. Whatever a
  * method returns lives in the arena that it was given, which also does its clean-up. */
 struct Format {
     const char *name;
-    bool applies_filters;
     /* Whether `open` is cheap and gives a row count, so that planning may use it. */
     bool has_footer;
     /* The file is never empty. The arguments outlive the arena. */
     FormatFile *(*open)(Arena *arena, const FormatContext *context, const FileLayout *layout,
                         StorageFile *file, Error *error);
+    /* Optional: what the footer says of a column in the whole file. Queries are planned on it, so
+     * it must be certain. */
+    Bounds (*bounds)(const FormatFile *file, size_t column);
     /* Returns the state of reading one unit, on one thread at a time. */
     void *(*start)(Arena *arena, const FormatFile *file, size_t unit, const FormatRequest *request,
                    Error *error);

@@ -6,7 +6,7 @@
 
 typedef enum MatchBy {
     MATCH_BY_NAME,     /* without case, at every depth */
-    MATCH_BY_POSITION, /* top-level columns by their place among the layout's; nested by name */
+    MATCH_BY_POSITION, /* top-level columns by their place in the table; nested by name */
     /* As Hive reads ORC: by position if every name is _col<n>, else by name. */
     MATCH_BY_NAME_UNLESS_UNNAMED,
 } MatchBy;
@@ -21,24 +21,20 @@ typedef struct DataFile {
 typedef struct FileReader FileReader;
 typedef struct UnitReader UnitReader;
 
-/* Opens the file to read `columns`, which like the other arguments must outlive the arena. A type
- * that does not fit is ERROR_FILE_TYPE_MISMATCH. An empty file has no units. */
+/* Opens the file to read those of a table's `columns` that are `needed`. The arguments must outlive
+ * the arena. A type that does not fit is ERROR_FILE_TYPE_MISMATCH. An empty file has no units. */
 FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFile *file,
-                        const Fields *columns, Error *error);
+                        const Fields *columns, const bool *needed, Error *error);
 size_t reader_unit_count(const FileReader *reader);
 /* Exact, or -1. */
 int64_t reader_row_count(const FileReader *reader);
+/* Of a needed column; the values may be of a narrower kind than the column's. */
+Bounds reader_bounds(const FileReader *reader, size_t column);
 
-typedef struct UnitRequest {
-    const Predicate *predicate; /* its leaves index `columns` */
-    /* NULL, or for each column a filter or NULL. Those that the format will apply are set to NULL;
-     * the others are left to the caller. */
-    const DbFilter **filters;
-} UnitRequest;
-
-/* Threads may start units of one reader at once, each with an arena of its own. */
+/* The request is a format's, but its columns and its predicate's are the table's. Threads may start
+ * units of one reader at once, each with an arena of its own. */
 UnitReader *reader_start(Arena *arena, const FileReader *reader, size_t unit,
-                         const UnitRequest *request, Error *error);
-/* As Format.next, with a vector for each of `columns`. */
+                         const FormatRequest *request, Error *error);
+/* As Format.next. */
 MUST_USE bool reader_next(UnitReader *unit, const duckdb_vector *vectors, size_t *count,
                           Error *error);

@@ -1,0 +1,68 @@
+/* DuckDB's Parquet decoder, one row group at a time. It gives values as they are stored: what they
+ * mean is format/parquet.c's business. `name` is a tarn:// name of the connection. */
+#pragma once
+
+#include "db/bridge/vector.h"
+
+typedef enum DbParquetTime {
+    DB_PARQUET_PLAIN,
+    DB_PARQUET_INT96,
+    DB_PARQUET_NANOS, /* the vector holds nanoseconds, whatever its type says */
+} DbParquetTime;
+
+typedef struct DbParquetColumn DbParquetColumn;
+struct DbParquetColumn {
+    const char *name;
+    const char *type_name;
+    duckdb_type type;
+    bool always_null;
+    uint8_t precision;
+    uint8_t scale;
+    DbParquetTime time;
+    const DbParquetColumn *children; /* of a list, its element; of a map, its key and value */
+    size_t child_count;
+};
+
+/* Never changes, and belongs to no connection. What it returns lasts as long as it does. */
+typedef struct DbParquetFooter DbParquetFooter;
+
+DbParquetFooter *db_parquet_read_footer(duckdb_connection connection, const char *name,
+                                        Error *error);
+void db_parquet_free_footer(void *footer);
+size_t db_parquet_footer_bytes(const DbParquetFooter *footer);
+/* A struct of the file's columns. INT96 is TIMESTAMP_TZ unless Impala, which has no zones, wrote
+ * it. */
+const DbParquetColumn *db_parquet_schema(const DbParquetFooter *footer);
+const char *db_parquet_created_by(const DbParquetFooter *footer);
+/* NULL if absent. */
+const char *db_parquet_property(const DbParquetFooter *footer, const char *key);
+int64_t db_parquet_row_count(const DbParquetFooter *footer);
+size_t db_parquet_group_count(const DbParquetFooter *footer);
+int64_t db_parquet_group_rows(const DbParquetFooter *footer, size_t group);
+
+/* The range is given only for types that are stored as integers of up to 64 bits. */
+typedef struct DbParquetRange {
+    bool known;
+    bool no_nulls;
+    int64_t least;
+    int64_t greatest;
+} DbParquetRange;
+DbParquetRange db_parquet_range(const DbParquetFooter *footer, size_t group, size_t column);
+
+typedef struct DbParquetRequest {
+    const char *name;
+    const DbParquetFooter *footer;
+    size_t group;
+    const size_t *columns;
+    size_t column_count;
+    const DbFilter *const *filters; /* for each column, or NULL: all are applied */
+} DbParquetRequest;
+
+typedef struct DbParquetGroup DbParquetGroup;
+
+/* A failure that the file caused is ERROR_UNREADABLE_FILE, and may mention `name`. */
+DbParquetGroup *db_parquet_open_group(duckdb_connection connection, const DbParquetRequest *request,
+                                      Error *error);
+MUST_USE bool db_parquet_next(DbParquetGroup *group, const duckdb_vector *vectors, size_t *count,
+                              Error *error);
+void db_parquet_close_group(void *group);
