@@ -18,6 +18,29 @@ Bounds bounds_of_value(Value value) {
     return (Bounds){.least = value, .greatest = value, .no_nulls = true, .no_nans = !is_nan(value)};
 }
 
+Bounds bounds_of_no_rows(void) {
+    return (Bounds){.no_nulls = true, .only_nulls = true};
+}
+
+/* The one that lies further in `direction`, or NULL if either is unknown. */
+static Value outermost(Value a, Value b, int direction) {
+    if (!value_is_comparable(a, b)) {
+        return (Value){0};
+    }
+    return (value_compare(a, b) > 0) == (direction > 0) ? a : b;
+}
+
+Bounds bounds_union(Bounds a, Bounds b) {
+    Bounds both = a.only_nulls ? b : a;
+    both.no_nulls = a.no_nulls && b.no_nulls;
+    if (!a.only_nulls && !b.only_nulls) {
+        both.least = outermost(a.least, b.least, -1);
+        both.greatest = outermost(a.greatest, b.greatest, 1);
+        both.no_nans = a.no_nans && b.no_nans;
+    }
+    return both;
+}
+
 /* How a bound compares with a value, or `unknown`. Some writers record NaN as a bound. */
 static int order(Value bound, Value value, int unknown) {
     return value_is_comparable(bound, value) && !is_nan(bound) ? value_compare(bound, value)

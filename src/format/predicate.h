@@ -40,6 +40,8 @@ typedef struct Bounds {
 
 /* Of rows that all have this value, which may be NULL. */
 Bounds bounds_of_value(Value value);
+Bounds bounds_of_no_rows(void);
+Bounds bounds_union(Bounds a, Bounds b);
 /* False only if no row within the bounds can satisfy the leaf. */
 bool bounds_may_match(const Bounds *bounds, const Predicate *leaf);
 

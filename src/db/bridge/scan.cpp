@@ -1,4 +1,5 @@
 /* The table function tarn_scan(id), with the filters and vectors that it hands to C. */
+#include <column_reader.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/function/partition_stats.hpp>
 #include <duckdb/function/table_function.hpp>
@@ -11,7 +12,6 @@
 #include <duckdb/planner/filter/expression_filter.hpp>
 #include <duckdb/planner/table_filter_set.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
-#include <duckdb/storage/table/column_segment.hpp>
 
 #include "db/bridge/shared.hpp"
 
@@ -25,7 +25,7 @@ namespace {
 using tarn::unwrap;
 
 struct Bound : FunctionData {
-    explicit Bound(const DbScan &source) : scan(source) {
+    explicit Bound(DbScan &source) : scan(source) {
     }
     unique_ptr<FunctionData> Copy() const override {
         return make_uniq<Bound>(scan);
@@ -33,10 +33,10 @@ struct Bound : FunctionData {
     bool Equals(const FunctionData &other) const override {
         return &scan == &other.Cast<Bound>().scan;
     }
-    const DbScan &scan;
+    DbScan &scan;
 };
 
-const DbScan &scan_of(optional_ptr<const FunctionData> data) {
+DbScan &scan_of(optional_ptr<const FunctionData> data) {
     return data->Cast<Bound>().scan;
 }
 
@@ -70,7 +70,7 @@ struct Thread : LocalTableFunctionState {
 
 unique_ptr<FunctionData> bind(ClientContext &context, TableFunctionBindInput &input,
                               vector<LogicalType> &types, vector<Identifier> &names) {
-    const auto &scan =
+    auto &scan =
         *static_cast<DbScan *>(tarn::find_object(context, input.inputs[0].GetValue<uint64_t>()));
     for (size_t i = 0; i < scan.column_count; i++) {
         names.emplace_back(scan.columns[i].name);
@@ -92,7 +92,7 @@ virtual_column_map_t virtual_columns(ClientContext &, optional_ptr<FunctionData>
 
 unique_ptr<GlobalTableFunctionState> begin_run(ClientContext &context,
                                                TableFunctionInitInput &input) {
-    const auto &scan = scan_of(input.bind_data);
+    auto &scan = scan_of(input.bind_data);
     auto run = make_uniq<Run>();
     run->thread_limit = scan.thread_limit;
     vector<optional_idx> places;
@@ -121,7 +121,7 @@ unique_ptr<GlobalTableFunctionState> begin_run(ClientContext &context,
     }
     run->request = {run->columns.data(), run->columns.size(), run->filters.data()};
     run->state = Owned(scan.methods->begin_run(&scan, &run->request), scan.methods->end_run);
-    return run;
+    return unique_ptr<GlobalTableFunctionState>(run.release());
 }
 
 unique_ptr<LocalTableFunctionState> begin_thread(ExecutionContext &context,
@@ -138,7 +138,7 @@ unique_ptr<LocalTableFunctionState> begin_thread(ExecutionContext &context,
     }
     thread->filter_states.resize(run.filters.size());
     thread->state = Owned(methods.begin_thread(run.state.get()), methods.end_thread);
-    return thread;
+    return unique_ptr<LocalTableFunctionState>(thread.release());
 }
 
 /* Returns how many rows are left. */
@@ -154,7 +154,8 @@ idx_t apply_filters(Thread &thread, const DbFilter *const *filters, idx_t count)
         if (!state) {
             state = TableFilterState::Initialize(filters[i]->context, filters[i]->filter);
         }
-        ColumnSegment::FilterSelection(selection, thread.chunk.data[i], *state, count, kept);
+        ColumnReader::ApplyFilter(thread.chunk.data[i], filters[i]->filter, *state, count,
+                                  selection, kept);
     }
     if (kept > 0 && kept < count) {
         thread.chunk.Slice(selection, kept);
@@ -170,10 +171,13 @@ void next(ClientContext &, TableFunctionInput &input, DataChunk &output) {
     while (count == 0) {
         thread.chunk.Reset();
         DbScanBatch batch = {};
-        Error error;
+        Error error = {};
         tarn::check(methods.next(thread.state.get(), thread.vectors.data(), &batch, &error), error);
-        if (batch.count == 0) {
+        if (batch.finished) {
             return;
+        }
+        if (batch.count == 0) {
+            continue;
         }
         thread.sequence = batch.sequence;
         thread.chunk.SetChildCardinality(batch.count);

@@ -21,7 +21,8 @@ typedef struct DbScanRequest {
 } DbScanRequest;
 
 typedef struct DbScanBatch {
-    size_t count; /* 0 once this thread has nothing more to do */
+    size_t count;  /* may be 0 */
+    bool finished; /* this thread has nothing more to do */
     /* Gives rows their order. A thread takes the next number when it takes new work. */
     uint64_t sequence;
     /* For each requested column, NULL if its filter has been applied. All are left if NULL. */
@@ -32,7 +33,7 @@ typedef struct DbScan DbScan;
 
 /* DuckDB calls these on any of its threads, and may make several runs at once. */
 typedef struct DbScanMethods {
-    void *(*begin_run)(const DbScan *scan, const DbScanRequest *request);
+    void *(*begin_run)(DbScan *scan, const DbScanRequest *request);
     void (*end_run)(void *run);
     void *(*begin_thread)(void *run);
     /* May come after end_run. */

@@ -1,0 +1,20 @@
+/* From a file's type to its column's: the one set of rules for every format. */
+#pragma once
+
+#include "db/batch.h"
+
+typedef struct Conversion Conversion;
+
+/* NULL if the type does not fit. Instants and wall-clock times meet in `zone`. */
+const Conversion *conversion_plan(Arena *arena, Type from, Type to, const TimeZone *zone);
+/* Whether a vector of the file's type already is one of the column's. */
+bool conversion_is_needless(const Conversion *conversion);
+/* Whether each value stays equal to what it was, so that the file's bounds hold for the column. */
+bool conversion_keeps_values(const Conversion *conversion);
+/* `to` is flat and empty, and may come to share memory with `from`. False if a value does not fit.
+ */
+MUST_USE bool conversion_apply(const Conversion *conversion, duckdb_vector from, duckdb_vector to,
+                               size_t count);
+
+/* As type_name, but with what nested types hold: "array<int>". */
+const char *conversion_type_name(Arena *arena, Type type);
