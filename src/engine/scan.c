@@ -31,10 +31,10 @@ static Scan *create_scan(Session *session, Arena *arena, const Source *source) {
     };
     pthread_mutex_init(&scan->lock, NULL);
     arena_defer(arena, destroy_lock, &scan->lock);
-    for (size_t i = 0; i < source->column_count; i++) {
-        size_t index = source->columns[i].index;
+    for (size_t i = 0; i < source->columns.count; i++) {
+        size_t index = source->columns.items[i]->index;
         size_t place = 0;
-        if (source->columns[i].needed) {
+        if (source->columns.items[i]->needed) {
             needed[index] = true;
             scan->from_files[index] = !scan_partition_place(table, index, &place);
             vector_push(arena, &scan->columns, index);

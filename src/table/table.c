@@ -1,0 +1,65 @@
+/* Picks the kind of a lake table. */
+#include "table/table.h"
+
+#include "table/hive/table.h"
+
+#include <strings.h>
+
+static const char *full_name(Arena *arena, const TableContext *context,
+                             const MetaTable *definition) {
+    return arena_printf(arena, "%s.%s.%s", context->store->catalog, definition->database,
+                        definition->name);
+}
+
+static bool is_iceberg(const MetaTable *definition) {
+    const char *type = properties_get(&definition->parameters, "table_type");
+    return properties_get(&definition->parameters, "metadata_location") ||
+           (type && strcasecmp(type, "iceberg") == 0);
+}
+
+Table *table_open(Arena *arena, const TableContext *context, const MetaTable *definition,
+                  Error *error) {
+    if (is_iceberg(definition)) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "%s is an Iceberg table, which Tarn does not read yet",
+                  full_name(arena, context, definition));
+        return NULL;
+    }
+    return hive_table_open(arena, context, definition, error);
+}
+
+Table table_base(Arena *arena, const TableMethods *methods, const TableContext *context,
+                 const MetaTable *definition) {
+    return (Table){
+        .methods = methods,
+        .context = *context,
+        .definition = definition,
+        .name = full_name(arena, context, definition),
+    };
+}
+
+TableStatistics table_unknown_statistics(const Table *table, Arena *arena) {
+    TableStatistics statistics = {
+        .row_count = -1,
+        .byte_count = -1,
+        .file_count = -1,
+        .columns = arena_array(arena, ColumnStatistics, table->columns.count),
+    };
+    for (size_t i = 0; i < table->columns.count; i++) {
+        statistics.columns[i] = (ColumnStatistics){.distinct_count = -1, .null_count = -1};
+    }
+    return statistics;
+}
+
+bool table_get_statistics(const Table *table, Arena *arena, const bool *needed,
+                          TableStatistics *statistics, Error *error) {
+    *statistics = table_unknown_statistics(table, arena);
+    if (!needed) {
+        bool *all = arena_array(arena, bool, table->columns.count);
+        for (size_t i = 0; i < table->columns.count; i++) {
+            all[i] = true;
+        }
+        needed = all;
+    }
+    return table->methods->get_statistics(table, arena, needed, statistics, error);
+}
