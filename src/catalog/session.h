@@ -28,16 +28,20 @@ typedef struct Warning {
 typedef struct Transaction {
     bool active; /* as the client sees it: the protocol's IN_TRANS flag */
     bool read_only;
-    bool wrote;  /* it holds uncommitted local writes */
-    bool failed; /* its writes were lost to an error, and it awaits ROLLBACK */
+    bool read_committed; /* each statement takes a new snapshot, until the first write */
+    bool wrote;          /* it holds uncommitted local writes */
+    bool failed;         /* its writes were lost to an error, and it awaits ROLLBACK */
     /* The rest is transaction.c's. */
     bool engine_open;
     bool statement_opened;
     bool statement_wrote;
     bool made_temporary_table;
-    bool next_read_only; /* SET TRANSACTION, for the next one alone */
-    bool next_read_write;
     uint64_t epoch;
+    /* SET TRANSACTION, for the next one alone. */
+    bool next_read_only;
+    bool next_read_write;
+    bool next_read_committed;
+    bool next_repeatable_read;
 } Transaction;
 
 /* What SHOW PROCESSLIST tells of a session. */

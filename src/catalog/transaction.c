@@ -13,7 +13,13 @@ static bool would_be_read_only(const Session *session) {
 }
 
 static void activate(Session *session) {
-    session->transaction = (Transaction){.active = true, .read_only = would_be_read_only(session)};
+    const Transaction *wishes = &session->transaction;
+    session->transaction = (Transaction){
+        .active = true,
+        .read_only = would_be_read_only(session),
+        .read_committed = wishes->next_read_committed ||
+                          (session->settings.read_committed && !wishes->next_repeatable_read),
+    };
 }
 
 static bool open_engine(Session *session, Error *error) {
@@ -168,7 +174,7 @@ bool transaction_end_statement(Session *session, bool succeeded, Error *error) {
     } else if (transaction->engine_open) {
         recover(session, error);
     }
-    if (session->settings.read_committed && !transaction->wrote) {
+    if (transaction->read_committed && !transaction->wrote) {
         discard_engine(session);
     }
     transaction->statement_opened = false;

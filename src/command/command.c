@@ -1,0 +1,198 @@
+/* The dispatcher: what happens around every statement, and which file runs it. */
+#include "command/command.h"
+
+#include "catalog/transaction.h"
+#include "command/catalog.h"
+#include "command/ddl/ddl.h"
+#include "command/lake.h"
+#include "command/process.h"
+#include "command/query.h"
+#include "command/set.h"
+#include "command/show/show.h"
+#include "command/sync.h"
+#include "command/user.h"
+
+typedef bool (*Handler)(Command *command, Error *error);
+
+static bool begin(Command *command, Error *error) {
+    const TransactionStatement *statement = command->statement->transaction;
+    Transaction *transaction = &command->session->transaction;
+    if (!transaction_begin(command->session, error)) {
+        return false;
+    }
+    transaction->read_only =
+        statement->read_only || (transaction->read_only && !statement->read_write);
+    return true;
+}
+
+static bool end(Command *command, Error *error) {
+    Session *session = command->session;
+    bool read_only = session->transaction.read_only;
+    if (command->statement->kind == NODE_ROLLBACK) {
+        transaction_roll_back(session);
+    } else if (!transaction_commit(session, error)) {
+        return false;
+    }
+    if (!command->statement->transaction->chain) {
+        return true;
+    }
+    session->transaction.next_read_only = read_only;
+    return transaction_begin(session, error);
+}
+
+static bool use(Command *command, Error *error) {
+    TableName name = command->statement->database->name;
+    return resolve_use(command->session, name.catalog, name.database, error);
+}
+
+static bool set_catalog(Command *command, Error *error) {
+    return resolve_use(command->session, command->statement->catalog->name, NULL, error);
+}
+
+static const struct {
+    Handler run;
+    bool defines; /* it commits the open transaction first, as MySQL's DDL does */
+} statements[] = {
+    [NODE_INSERT] = {command_modify},
+    [NODE_UPDATE] = {command_modify},
+    [NODE_DELETE] = {command_modify},
+    [NODE_CREATE_DATABASE] = {command_create_database, .defines = true},
+    [NODE_DROP_DATABASE] = {command_drop_database, .defines = true},
+    [NODE_USE] = {use},
+    [NODE_CREATE_TABLE] = {command_create_table, .defines = true},
+    [NODE_ALTER_TABLE] = {command_alter_table, .defines = true},
+    [NODE_CREATE_VIEW] = {command_create_view, .defines = true},
+    [NODE_DROP_TABLE] = {command_drop_tables, .defines = true},
+    [NODE_DROP_VIEW] = {command_drop_tables, .defines = true},
+    [NODE_RENAME_TABLE] = {command_rename_tables, .defines = true},
+    [NODE_TRUNCATE] = {command_truncate, .defines = true},
+    [NODE_REFRESH_TABLE] = {command_catalog},
+    [NODE_BEGIN] = {begin},
+    [NODE_COMMIT] = {end},
+    [NODE_ROLLBACK] = {end},
+    [NODE_SET] = {command_set},
+    [NODE_ALTER_SYSTEM] = {command_alter_system, .defines = true},
+    [NODE_SHOW] = {command_show},
+    [NODE_EXPLAIN] = {command_explain},
+    [NODE_DO] = {command_do},
+    [NODE_KILL] = {command_kill},
+    [NODE_CREATE_CATALOG] = {command_catalog, .defines = true},
+    [NODE_ALTER_CATALOG] = {command_catalog, .defines = true},
+    [NODE_DROP_CATALOG] = {command_catalog, .defines = true},
+    [NODE_SET_CATALOG] = {set_catalog},
+    [NODE_REFRESH_CATALOG] = {command_catalog},
+    [NODE_REPAIR_TABLE] = {command_lake_repair_table, .defines = true},
+    [NODE_REPAIR_SYNC] = {command_sync, .defines = true},
+    [NODE_CREATE_USER] = {command_user, .defines = true},
+    [NODE_ALTER_USER] = {command_user, .defines = true},
+    [NODE_DROP_USER] = {command_user, .defines = true},
+    [NODE_GRANT] = {command_user, .defines = true},
+    [NODE_REVOKE] = {command_user, .defines = true},
+    [NODE_SHOW_GRANTS] = {command_user},
+};
+
+static NodeKind kind_of(const Node *statement) {
+    return statement->kind == NODE_WITH ? statement->with.child->kind : statement->kind;
+}
+
+static Handler handler_of(const Node *statement) {
+    NodeKind kind = kind_of(statement);
+    return kind < COUNT_OF(statements) && statements[kind].run ? statements[kind].run
+                                                               : command_query;
+}
+
+static bool commits_first(const Node *statement) {
+    NodeKind kind = kind_of(statement);
+    bool temporary = (kind == NODE_CREATE_TABLE && statement->create_table->temporary) ||
+                     (kind == NODE_DROP_TABLE && statement->tables->temporary);
+    return kind < COUNT_OF(statements) && statements[kind].defines && !temporary;
+}
+
+static bool writes_lake(const Session *session, const Node *statement) {
+    if (statement->kind == NODE_CREATE_TABLE) {
+        return statement->create_table->query &&
+               is_external(session, statement->create_table->name);
+    }
+    return statement->kind == NODE_INSERT && is_external(session, statement->insert->table);
+}
+
+static bool write_lake(Command *command, Error *error) {
+    const Transaction *transaction = &command->session->transaction;
+    if (transaction->wrote || transaction->failed) {
+        return fail(error, ERROR_IN_TRANSACTION,
+                    "A write to a lake table commits by itself, so it cannot join this "
+                    "transaction's local writes. COMMIT or ROLLBACK first");
+    }
+    return transaction_check_writable(command->session, error) &&
+           (command->statement->kind == NODE_INSERT ? command_lake_insert(command, error)
+                                                    : command_lake_create_table(command, error));
+}
+
+static bool dispatch(Command *command, Error *error) {
+    Session *session = command->session;
+    Handler run = handler_of(command->statement);
+    if (writes_lake(session, command->statement)) {
+        return write_lake(command, error);
+    }
+    if (!commits_first(command->statement)) {
+        return run(command, error);
+    }
+    if (!transaction_check_writable(session, error) || !transaction_commit(session, error)) {
+        return false;
+    }
+    bool succeeded = run(command, error);
+    transaction_roll_back(session); /* With autocommit off, binding a query has begun one. */
+    return succeeded;
+}
+
+static bool shows_warnings(const Node *statement) {
+    return statement->kind == NODE_SHOW &&
+           (statement->show->kind == SHOW_WARNINGS || statement->show->kind == SHOW_ERRORS);
+}
+
+static bool start(Command *command, Error *error) {
+    Session *session = command->session;
+    if (!shows_warnings(command->statement)) {
+        session_clear_warnings(session);
+    }
+    session->statement_time = clock_wall();
+    resolve_leave_dropped_catalog(session);
+    return command_authorize(command, error);
+}
+
+static bool finish(Session *session, bool succeeded, Error *error) {
+    succeeded = transaction_end_statement(session, succeeded, error);
+    if (!succeeded) {
+        session_warn(session, WARNING_ERROR, error->code, "%s", error->message);
+    }
+    return succeeded;
+}
+
+bool command_execute(Command *command, Error *error) {
+    Session *session = command->session;
+    bool succeeded = finish(session, start(command, error) && dispatch(command, error), error);
+    bool has_rows =
+        handler_of(command->statement) == command_query || command->statement->kind == NODE_SHOW;
+    session->row_count = succeeded && !has_rows ? (int64_t)command->outcome.affected_rows : -1;
+    return succeeded;
+}
+
+static bool describe(Command *command, Error *error) {
+    Handler run = handler_of(command->statement);
+    if (run == command_query) {
+        return command_describe_query(command, error);
+    }
+    return run != command_modify || writes_lake(command->session, command->statement) ||
+           command_describe_modify(command, error);
+}
+
+bool command_describe(Command *command, Error *error) {
+    Session *session = command->session;
+    Transaction before = session->transaction;
+    bool succeeded = finish(session, start(command, error) && describe(command, error), error);
+    if (!before.active) {
+        transaction_roll_back(session); /* With autocommit off, binding has begun one. */
+        session->transaction = before;
+    }
+    return succeeded;
+}

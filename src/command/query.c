@@ -1,0 +1,129 @@
+#include "command/query.h"
+
+#include "base/calendar.h"
+#include "base/random.h"
+#include "catalog/transaction.h"
+#include "engine/engine.h"
+
+enum {
+    FIRST_BACKOFF_MICROS = 1000,
+    LONGEST_BACKOFF_MICROS = 32000,
+};
+
+static Binder *binder_of(const Command *command) {
+    return binder_create(command->session, command->arena, command->parameters);
+}
+
+/* For FOUND_ROWS(). */
+typedef struct CountingSink {
+    RowSink sink;
+    RowSink *next;
+    uint64_t count;
+} CountingSink;
+
+static bool pass_columns(RowSink *sink, const ResultColumns *columns, Error *error) {
+    RowSink *next = ((CountingSink *)sink)->next;
+    return next->begin(next, columns, error);
+}
+
+static bool pass_row(RowSink *sink, const Value *values, Error *error) {
+    CountingSink *counting = (CountingSink *)sink;
+    counting->count++;
+    return counting->next->row(counting->next, values, error);
+}
+
+/* As in MySQL, max_execution_time limits only what reads. */
+static void limit_time(Session *session) {
+    if (session->settings.max_execution_time > 0) {
+        session->cancel.deadline =
+            clock_monotonic() + (int64_t)session->settings.max_execution_time * 1000;
+    }
+}
+
+bool command_query(Command *command, Error *error) {
+    limit_time(command->session);
+    Binder *binder = binder_of(command);
+    Query *query = bind_query(binder, command->statement, error);
+    CountingSink counting = {.sink = {pass_columns, pass_row}, .next = command->sink};
+    bool ran = query && engine_run(binder, query, &counting.sink, error);
+    command->session->found_rows = counting.count;
+    command->session->cancel.deadline = 0;
+    return ran;
+}
+
+bool command_explain(Command *command, Error *error) {
+    const ExplainStatement *explain = command->statement->explain;
+    if (!node_is_query(explain->statement)) {
+        return fail(error, ERROR_NOT_SUPPORTED, "EXPLAIN is supported only for queries");
+    }
+    limit_time(command->session);
+    Binder *binder = binder_of(command);
+    Query *query = bind_query(binder, explain->statement, error);
+    bool ran = query && engine_explain(binder, query, explain->analyze, command->sink, error);
+    command->session->cancel.deadline = 0;
+    return ran;
+}
+
+bool command_evaluate(const Command *command, const Node *expression, const Field *target,
+                      Value *value, Error *error) {
+    return engine_evaluate(binder_of(command), expression, target, value, NULL, error);
+}
+
+bool command_do(Command *command, Error *error) {
+    const Nodes *expressions = &command->statement->list;
+    for (size_t i = 0; i < expressions->count; i++) {
+        if (!command_evaluate(command, expressions->items[i], NULL, &(Value){0}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* It commits by itself under autocommit, since a conflict may show only then. */
+static bool attempt(Command *command, Arena *arena, Error *error) {
+    Session *session = command->session;
+    arena_reset(arena);
+    session_clear_warnings(session);
+    session->generated_id = 0;
+    session->given_id = 0;
+    command->outcome = (Outcome){0};
+    Binder *binder = binder_create(session, arena, command->parameters);
+    bool ran = engine_modify(binder, command->statement, &command->outcome, error);
+    return session->transaction.active ? ran : transaction_end_statement(session, ran, error);
+}
+
+/* MySQL would wait for the other writer, where DuckDB fails at once; so wait by trying again. */
+bool command_modify(Command *command, Error *error) {
+    Session *session = command->session;
+    Arena *arena = arena_create_child(command->arena);
+    int64_t deadline =
+        clock_monotonic() + (int64_t)session->settings.conflict_timeout * MICROS_PER_SECOND;
+    int64_t backoff = FIRST_BACKOFF_MICROS;
+    while (!attempt(command, arena, error)) {
+        if (error->code != ERROR_CONFLICT || session->transaction.active) {
+            return false;
+        }
+        if (clock_monotonic() >= deadline) {
+            return fail(error, ERROR_LOCK_TIMEOUT,
+                        "Lock wait timeout exceeded: an open transaction has changed the same "
+                        "rows. End that one, or raise innodb_lock_wait_timeout");
+        }
+        if (!cancel_sleep(&session->cancel, random_id() % backoff, error)) {
+            return false;
+        }
+        backoff = MINIMUM(2 * backoff, LONGEST_BACKOFF_MICROS);
+    }
+    uint64_t generated = command->outcome.affected_rows > 0 ? session->generated_id : 0;
+    session->last_insert_id = generated ? generated : session->last_insert_id;
+    command->outcome.last_insert_id = generated ? generated : session->given_id;
+    return true;
+}
+
+bool command_describe_query(Command *command, Error *error) {
+    const Query *query = bind_query(binder_of(command), command->statement, error);
+    return query && command->sink->begin(command->sink, &query->columns, error);
+}
+
+bool command_describe_modify(Command *command, Error *error) {
+    return engine_check_modify(binder_of(command), command->statement, error);
+}

@@ -1,0 +1,218 @@
+/* SHOW CREATE DATABASE, TABLE and VIEW: MySQL's layout, which tools parse line by line. */
+#include "catalog/character_sets.h"
+#include "catalog/local/write.h"
+#include "command/lake.h"
+#include "command/show/parts.h"
+
+#include <inttypes.h>
+
+static void append_name(Buffer *text, const char *name) {
+    buffer_append_quoted(text, slice_of(name), '`');
+}
+
+static void append_string(Buffer *text, Slice string) {
+    buffer_append_byte(text, '\'');
+    for (size_t i = 0; i < string.length; i++) {
+        char byte = string.data[i];
+        const char *escape = byte == '\''   ? "''"
+                             : byte == '\\' ? "\\\\"
+                             : byte == '\n' ? "\\n"
+                             : byte == '\r' ? "\\r"
+                             : byte == '\0' ? "\\0"
+                                            : NULL;
+        buffer_append_slice(text, escape ? slice_of(escape) : (Slice){&string.data[i], 1});
+    }
+    buffer_append_byte(text, '\'');
+}
+
+static void append_comment(Buffer *text, const char *opening, const char *comment) {
+    if (comment) {
+        buffer_append_text(text, opening);
+        append_string(text, slice_of(comment));
+    }
+}
+
+const char *show_now(Arena *arena, Type type) {
+    return type.scale > 0 ? arena_printf(arena, "CURRENT_TIMESTAMP(%d)", type.scale)
+                          : "CURRENT_TIMESTAMP";
+}
+
+/* Returns whether the text needs quotes to be a literal. */
+static bool append_constant(Buffer *text, const Command *command, const LocalColumn *column) {
+    Value value = column->default_value;
+    if (column->field.type.kind == TYPE_BIT) {
+        buffer_append_text(text, "b'");
+        for (int bit = 63 - __builtin_clzll(value.natural | 1); bit >= 0; bit--) {
+            buffer_append_byte(text, value.natural >> bit & 1 ? '1' : '0');
+        }
+        buffer_append_byte(text, '\'');
+        return false;
+    }
+    if (value.kind == VALUE_BYTES && value.bytes.length > 0) {
+        buffer_append_text(text, "0x");
+        buffer_append_hex(text, value.bytes);
+        return false;
+    }
+    value_append_text(text, value, command->session->settings.time_zone);
+    return true;
+}
+
+const char *show_default(const Command *command, const LocalColumn *column) {
+    if (column->default_kind != DEFAULT_CONSTANT) {
+        return column->default_kind == DEFAULT_NOW ? show_now(command->arena, column->field.type)
+                                                   : column->default_expression;
+    }
+    Buffer text = {0};
+    append_constant(&text, command, column);
+    return buffer_finish(&text, command->arena);
+}
+
+static void append_default(Buffer *text, const Command *command, const LocalColumn *column) {
+    Buffer *constant = buffer_create(command->arena);
+    switch (column->default_kind) {
+    case DEFAULT_NONE:
+        buffer_append_text(text, column->field.required ? "" : " DEFAULT NULL");
+        break;
+    case DEFAULT_CONSTANT:
+        buffer_append_text(text, " DEFAULT ");
+        if (append_constant(constant, command, column)) {
+            append_string(text, buffer_slice(constant));
+        } else {
+            buffer_append_slice(text, buffer_slice(constant));
+        }
+        break;
+    case DEFAULT_NOW:
+        buffer_printf(text, " DEFAULT %s", show_now(command->arena, column->field.type));
+        break;
+    case DEFAULT_EXPRESSION:
+        buffer_printf(text, " DEFAULT (%s)", column->default_expression);
+        break;
+    }
+}
+
+static void append_column(Buffer *text, const Command *command, const LocalTable *table,
+                          const LocalColumn *column) {
+    Type type = column->field.type;
+    append_name(text, column->field.name);
+    buffer_append_byte(text, ' ');
+    type_append_name(text, type);
+    if (type_is_text(type) && type.kind != TYPE_JSON && type.collation != table->collation) {
+        buffer_printf(text, " COLLATE %s", collation_name(type.collation));
+    }
+    if (column->field.required || type.kind == TYPE_TIMESTAMP) {
+        buffer_append_text(text, column->field.required ? " NOT NULL" : " NULL");
+    }
+    append_default(text, command, column);
+    if (column->on_update_now) {
+        buffer_printf(text, " ON UPDATE %s", show_now(command->arena, type));
+    }
+    buffer_append_text(text, column->auto_increment ? " AUTO_INCREMENT" : "");
+    append_comment(text, " COMMENT ", column->field.comment);
+}
+
+static void append_key(Buffer *text, const LocalTable *table, const LocalKey *key) {
+    if (key->kind == LOCAL_KEY_PRIMARY) {
+        buffer_append_text(text, "PRIMARY KEY");
+    } else {
+        buffer_append_text(text, key->kind == LOCAL_KEY_UNIQUE ? "UNIQUE KEY " : "KEY ");
+        append_name(text, key->name);
+    }
+    for (size_t i = 0; i < key->parts.count; i++) {
+        buffer_append_text(text, i == 0 ? " (" : ",");
+        append_name(text, local_column_by_id(table, key->parts.items[i].column_id)->field.name);
+    }
+    buffer_append_byte(text, ')');
+    append_comment(text, " COMMENT ", key->comment);
+}
+
+static bool send_table(const Command *command, const LocalTable *table, Error *error) {
+    static const char *const names[] = {"Table", "Create Table"};
+    uint64_t next = 1;
+    if (local_auto_increment_column(table) &&
+        !local_next_auto_increment(command->session, table, &next, error)) {
+        return false;
+    }
+    Buffer *text = buffer_create(command->arena);
+    buffer_append_text(text, table->temporary ? "CREATE TEMPORARY TABLE " : "CREATE TABLE ");
+    append_name(text, table->name);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        buffer_append_text(text, i == 0 ? " (\n  " : ",\n  ");
+        append_column(text, command, table, &table->columns.items[i]);
+    }
+    for (size_t i = 0; i < table->keys.count; i++) {
+        buffer_append_text(text, ",\n  ");
+        append_key(text, table, &table->keys.items[i]);
+    }
+    buffer_append_text(text, "\n) ENGINE=InnoDB");
+    if (next > 1) {
+        buffer_printf(text, " AUTO_INCREMENT=%" PRIu64, next);
+    }
+    buffer_printf(text, " DEFAULT CHARSET=utf8mb4 COLLATE=%s", collation_name(table->collation));
+    append_comment(text, " COMMENT=", table->comment);
+    return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
+           SHOW_ROW(command, error, value_text(table->name), value_text(buffer_text(text)));
+}
+
+static bool send_view(const Command *command, const LocalTable *table, Error *error) {
+    static const char *const names[] = {"View", "Create View", "character_set_client",
+                                        "collation_connection"};
+    Buffer *text = buffer_create(command->arena);
+    buffer_append_text(text, "CREATE VIEW ");
+    append_name(text, table->name);
+    bool renames = false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        renames |= !slice_is(slice_of(table->columns.items[i].field.name),
+                             table->view->query_columns.items[i]);
+    }
+    for (size_t i = 0; renames && i < table->columns.count; i++) {
+        buffer_append_text(text, i == 0 ? " (" : ",");
+        append_name(text, table->columns.items[i].field.name);
+    }
+    buffer_printf(text, "%s AS %s", renames ? ")" : "", table->view->text);
+    return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
+           SHOW_ROW(command, error, value_text(table->name), value_text(buffer_text(text)),
+                    value_text("utf8mb4"), value_text(collation_name(COLLATION_BINARY)));
+}
+
+bool show_create_table(Command *command, Error *error) {
+    const ShowStatement *show = command->statement->show;
+    Resolved resolved = {0};
+    bool found = resolve_definition(command->session, command->arena, object_name(show->name),
+                                    &resolved, error);
+    /* A lake table that Tarn cannot read still has a definition to show. */
+    if (found ? !resolved.local : error->code == ERROR_NOT_SUPPORTED) {
+        return command_lake_show_create_table(command, error);
+    }
+    if (!found) {
+        return false;
+    }
+    if (resolved.local->view) {
+        return send_view(command, resolved.local, error);
+    }
+    if (show->kind == SHOW_CREATE_VIEW) {
+        return fail(error, ERROR_WRONG_OBJECT, "'%s.%s' is not VIEW", resolved.local->database,
+                    resolved.local->name);
+    }
+    return send_table(command, resolved.local, error);
+}
+
+bool show_create_database(Command *command, Error *error) {
+    static const char *const names[] = {"Database", "Create Database"};
+    ObjectName name = object_name(command->statement->show->name);
+    if (!resolve_database(command->session, command->arena, &name, error)) {
+        return false;
+    }
+    const LocalDatabase *local =
+        catalog_is_internal(name.catalog)
+            ? local_find_database(command->session->instance->local, command->arena, name.database)
+            : NULL;
+    Buffer *text = buffer_create(command->arena);
+    buffer_append_text(text, "CREATE DATABASE ");
+    append_name(text, name.database);
+    if (local) {
+        buffer_printf(text, " /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE %s */",
+                      collation_name(local->collation));
+    }
+    return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
+           SHOW_ROW(command, error, value_text(name.database), value_text(buffer_text(text)));
+}

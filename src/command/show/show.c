@@ -1,0 +1,85 @@
+#include "command/show/show.h"
+
+#include "command/catalog.h"
+#include "command/lake.h"
+#include "command/process.h"
+#include "command/show/parts.h"
+#include "command/sync.h"
+#include "engine/engine.h"
+
+enum {
+    HEADING_LENGTH = 4096
+};
+
+static bool (*const producers[])(Command *command, Error *error) = {
+    [SHOW_CATALOGS] = command_catalog,
+    [SHOW_CREATE_CATALOG] = command_catalog,
+    [SHOW_DATABASES] = show_databases,
+    [SHOW_CREATE_DATABASE] = show_create_database,
+    [SHOW_TABLES] = show_tables,
+    [SHOW_TABLE_STATUS] = show_table_status,
+    [SHOW_COLUMNS] = show_columns,
+    [SHOW_INDEX] = show_index,
+    [SHOW_CREATE_TABLE] = show_create_table,
+    [SHOW_CREATE_VIEW] = show_create_table,
+    [SHOW_PARTITIONS] = command_lake_show_partitions,
+    [SHOW_TABLE_STATS] = command_lake_show_table_statistics,
+    [SHOW_COLUMN_STATS] = command_lake_show_column_statistics,
+    [SHOW_VARIABLES] = show_variables,
+    [SHOW_STATUS] = show_status,
+    [SHOW_WARNINGS] = show_warnings,
+    [SHOW_ERRORS] = show_warnings,
+    [SHOW_PROCESSLIST] = command_show_processes,
+    [SHOW_PARAMETERS] = show_parameters,
+    [SHOW_SYNC_STATUS] = command_sync,
+    [SHOW_ENGINES] = show_engines,
+    [SHOW_CHARACTER_SETS] = show_character_sets,
+    [SHOW_COLLATIONS] = show_collations,
+};
+
+bool show_begin(const Command *command, const Heading *headings, size_t count, Error *error) {
+    ResultColumns *columns = arena_new(command->arena, ResultColumns);
+    for (size_t i = 0; i < count; i++) {
+        Type type = headings[i].is_number ? type_unsigned(TYPE_BIGINT)
+                                          : type_sized(TYPE_VARCHAR, HEADING_LENGTH);
+        vector_push(command->arena, columns,
+                    (ResultColumn){.name = headings[i].name, .type = type});
+    }
+    return command->sink->begin(command->sink, columns, error);
+}
+
+static bool send_like(const Command *command, const RowCollector *all, Error *error) {
+    RowSink *sink = command->sink;
+    bool sent = sink->begin(sink, &all->columns, error);
+    for (size_t i = 0; sent && i < all->rows.count; i++) {
+        const Value *row = all->rows.items[i];
+        if (row->kind == VALUE_TEXT && name_like(arena_slice_text(command->arena, row->bytes),
+                                                 command->statement->show->like)) {
+            sent = sink->row(sink, row, error);
+        }
+    }
+    return sent;
+}
+
+static bool send_where(const Command *command, RowCollector *all, Error *error) {
+    /* The rows hold names, which compare without case. */
+    for (size_t i = 0; i < all->columns.count; i++) {
+        Type *type = &all->columns.items[i].type;
+        type->collation = type_is_text(*type) ? COLLATION_IGNORING_CASE : COLLATION_BINARY;
+    }
+    Binder *binder = binder_create(command->session, command->arena, command->parameters);
+    Query *query = bind_filtered_rows(binder, all, command->statement->show->where, error);
+    return query && engine_run(binder, query, command->sink, error);
+}
+
+bool command_show(Command *command, Error *error) {
+    const ShowStatement *show = command->statement->show;
+    if (!show->like && !show->where) {
+        return producers[show->kind](command, error);
+    }
+    RowCollector *all = row_collector_create(command->arena);
+    Command collecting = *command;
+    collecting.sink = &all->sink;
+    return producers[show->kind](&collecting, error) &&
+           (show->like ? send_like(command, all, error) : send_where(command, all, error));
+}
