@@ -180,7 +180,6 @@ static bool is_qualifying_dot(const Lexer *lexer, ptrdiff_t distance) {
 }
 
 static TokenKind scan_word(Lexer *lexer) {
-    /* The dot of `1.` belongs to the number, but no word may follow that directly either. */
     bool follows_dot = is_qualifying_dot(lexer, -1);
     skip(lexer, span(lexer, 0, is_name_byte));
     bool precedes_dot = byte_at(lexer, 0) == '.' && is_name_byte(byte_at(lexer, 1));

@@ -94,6 +94,10 @@ TableName read_table_name(Parser *parser) {
 }
 
 TableName read_database_name(Parser *parser) {
+    /* The word is reserved, but every Hive warehouse has a database of this name. */
+    if (take(parser, "DEFAULT")) {
+        return (TableName){.database = "default"};
+    }
     TableName name = {0};
     do {
         name.catalog = name.database;

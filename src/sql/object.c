@@ -47,9 +47,7 @@ static DatabaseStatement *read_database(Parser *parser, Node *node) {
     node->database = database;
     database->if_not_exists = node->kind == NODE_CREATE_DATABASE && take(parser, "IF NOT EXISTS");
     database->if_exists = node->kind == NODE_DROP_DATABASE && take(parser, "IF EXISTS");
-    /* Every Hive warehouse has a database of this name. */
-    bool is_default = take(parser, "DEFAULT");
-    database->name = is_default ? (TableName){.database = "default"} : read_database_name(parser);
+    database->name = read_database_name(parser);
     return database;
 }
 

@@ -30,7 +30,7 @@ typedef struct Parser {
     const char *row_alias; /* of INSERT ... VALUES ... AS alias */
 } Parser;
 
-/* Tokens (parser.c) */
+/* Tokens (parser.c). A peeked token stays valid only until the next one is taken. */
 
 const Token *peek_at(Parser *parser, size_t distance);
 const Token *peek(Parser *parser);

@@ -139,9 +139,7 @@ bool try_key_definition(Parser *parser, KeyDefinition *key) {
     if (is_constraint && next_is_name(parser)) {
         key->name = read_name(parser, "a constraint name");
     }
-    if (is_constraint || !next_is(parser, "REFERENCES")) {
-        refuse_constraints(parser);
-    }
+    refuse_constraints(parser);
     REFUSE_ANY(parser, "FULLTEXT", "SPATIAL");
     if (take(parser, "PRIMARY KEY")) {
         key->kind = KEY_PRIMARY;
@@ -150,6 +148,7 @@ bool try_key_definition(Parser *parser, KeyDefinition *key) {
     } else if (is_constraint) {
         parser_expected(parser, "PRIMARY KEY or UNIQUE");
     } else if (!next_is(parser, "KEY STRING") && TAKE_ANY(parser, "KEY", "INDEX")) {
+        /* `key STRING` is a column, as in many Hive tables. */
         key->kind = KEY_INDEX;
     } else {
         return false;
