@@ -11,7 +11,6 @@ typedef struct Delivery {
     BatchColumn *vectors;
     Value *values;
     bool begun;
-    uint64_t rows;
 } Delivery;
 
 /* Put off until there is a row, so that a query that fails at once sends only its error. */
@@ -41,7 +40,6 @@ static bool deliver_batch(void *context, duckdb_data_chunk batch, Error *error) 
         }
         going = delivery->sink->row(delivery->sink, delivery->values, error);
     }
-    delivery->rows += count;
     return going;
 }
 
@@ -49,11 +47,10 @@ static bool deliver_constants(Delivery *delivery, Expression *const *constants, 
     for (size_t i = 0; i < delivery->columns->count; i++) {
         delivery->values[i] = constants[i]->value;
     }
-    delivery->rows++;
     return begin(delivery, error) && delivery->sink->row(delivery->sink, delivery->values, error);
 }
 
-static bool run(Binder *binder, Query *query, RowSink *sink, uint64_t *rows, Error *error) {
+static bool run(Binder *binder, Query *query, RowSink *sink, Error *error) {
     Arena *arena = binder_arena(binder);
     Delivery delivery = {
         .arena = arena,
@@ -72,13 +69,11 @@ static bool run(Binder *binder, Query *query, RowSink *sink, uint64_t *rows, Err
               begin(&delivery, error);
         compiled_finish(&compiled);
     }
-    *rows = delivery.rows;
     return ran;
 }
 
 bool engine_run(Binder *binder, Query *query, RowSink *sink, Error *error) {
-    return run(binder, bind_for_client(binder, query), sink, &binder_session(binder)->found_rows,
-               error);
+    return run(binder, bind_for_client(binder, query), sink, error);
 }
 
 static void finish_compiled(void *compiled) {
@@ -98,8 +93,7 @@ bool engine_evaluate(Binder *binder, const Node *expression, const Field *target
                      Type *type, Error *error) {
     Query *query = bind_value(binder, expression, target, error);
     RowCollector *collector = row_collector_create(binder_arena(binder));
-    uint64_t rows = 0;
-    if (!query || !run(binder, query, &collector->sink, &rows, error)) {
+    if (!query || !run(binder, query, &collector->sink, error)) {
         return false;
     }
     *value = collector->rows.items[0][0];

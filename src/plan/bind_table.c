@@ -70,20 +70,33 @@ static Source *source_of_lake(Binder *binder, Table *table) {
     return source;
 }
 
-/* A view has the columns that it was created with, though a `*` in it may have gained others. */
-static bool keep_view_columns(Source *source, const LocalColumns *stored) {
-    bool by_position = source->columns.count == stored->count;
-    size_t kept = 0;
-    for (size_t i = 0; i < source->columns.count; i++) {
-        PlanColumn *column = source->columns.items[i];
-        const char *name = kept < stored->count ? stored->items[kept].field.name : NULL;
-        column->hidden = !name || !(by_position || name_equals(name, column->field.name));
-        if (!column->hidden) {
-            column->field.name = name;
-            kept++;
-        }
+static bool has_names(const Query *query, const TextList *names) {
+    bool same = query->columns.count == names->count;
+    for (size_t i = 0; same && i < names->count; i++) {
+        same = name_equals(query->columns.items[i].name, names->items[i]);
     }
-    return kept == stored->count;
+    return same;
+}
+
+/* A view has the columns that it was created with, whatever a `*` in it stands for by now. */
+static Query *pick_columns(Binder *binder, Query *query, const TextList *names, Error *error) {
+    if (has_names(query, names)) {
+        return query;
+    }
+    Query *picked = query_create(binder, QUERY_SELECT);
+    picked->from = source_of_query(binder, query);
+    Scope scope = scope_root(binder);
+    scope.from = from_item_of(binder, picked->from);
+    for (size_t i = 0; i < names->count; i++) {
+        TextList name = {.items = &names->items[i], .count = 1};
+        PlanColumn *column = scope_require_column(&scope, &name, error);
+        if (!column) {
+            return NULL;
+        }
+        query_add_output(binder, picked, names->items[i],
+                         plan_column_expression(binder->arena, column));
+    }
+    return picked;
 }
 
 static Source *bind_view(Scope *scope, const LocalTable *table, Error *error) {
@@ -99,18 +112,20 @@ static Source *bind_view(Scope *scope, const LocalTable *table, Error *error) {
     const Node *node = parse_query(scope->arena, slice_of(table->view->text),
                                    parse_options_of(table->view->sql_mode), error);
     Query *query = node ? bind_nested_query(&root, node, error) : NULL;
-    Source *source = query ? source_of_query(scope->binder, query) : NULL;
-    if (source && !keep_view_columns(source, &table->columns)) {
-        error_set(error, ERROR_UNKNOWN_COLUMN, "its columns have changed");
-        source = NULL;
+    query = query ? pick_columns(scope->binder, query, &table->view->query_columns, error) : NULL;
+    if (query) {
+        for (size_t i = 0; i < query->columns.count; i++) {
+            query->columns.items[i].name = table->columns.items[i].field.name;
+        }
+        return source_of_query(scope->binder, query);
     }
-    if (!source && (error->code == ERROR_NO_SUCH_TABLE || error->code == ERROR_UNKNOWN_COLUMN ||
-                    error->code == ERROR_UNKNOWN_DATABASE)) {
+    if (error->code == ERROR_NO_SUCH_TABLE || error->code == ERROR_UNKNOWN_DATABASE ||
+        error->code == ERROR_UNKNOWN_COLUMN || error->code == ERROR_AMBIGUOUS_COLUMN) {
         error_set(error, ERROR_INVALID_VIEW,
                   "View '%s.%s' references invalid table(s) or column(s): %s", table->database,
                   table->name, error->message);
     }
-    return source;
+    return NULL;
 }
 
 static Source *bind_stored_table(Scope *scope, TableName written, Error *error) {
