@@ -28,7 +28,8 @@ static bool count_file_rows(const Table *table, const DataFile *file, int64_t *r
     }
     Arena *arena = arena_create();
     Fields no_columns = {0};
-    const FileReader *reader = reader_open(arena, &table->context.files, file, &no_columns, error);
+    const FileReader *reader =
+        reader_open(arena, &table->context.files, file, &no_columns, NULL, error);
     if (reader) {
         *rows = reader_row_count(reader);
     }

@@ -1,5 +1,6 @@
 #include "table/hive/layout.h"
 
+#include "format/orc/orc.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>
@@ -17,6 +18,16 @@ static const HiveFormat formats[] = {
         .format = &parquet_format,
         .match = MATCH_BY_NAME,
     },
+    {
+        .name = "ORC",
+        .is_default_serde = true,
+        .serde = HIVE_IO "orc.OrcSerde",
+        .input_format = HIVE_IO "orc.OrcInputFormat",
+        .output_format = HIVE_IO "orc.OrcOutputFormat",
+        .provider = "orc",
+        .format = &orc_format,
+        .match = MATCH_BY_NAME_UNLESS_UNNAMED,
+    },
 };
 
 /* Older names of the same classes. */
@@ -24,6 +35,7 @@ static const Property aliases[] = {
     {"parquet.hive.serde.ParquetHiveSerDe", HIVE_IO "parquet.serde.ParquetHiveSerDe"},
     {"parquet.hive.DeprecatedParquetInputFormat", HIVE_IO "parquet.MapredParquetInputFormat"},
     {"org.apache.spark.sql.parquet", "parquet"},
+    {"org.apache.spark.sql.hive.orc", "orc"},
 };
 
 /* A part of an input format's class name, and what users call that format. */
@@ -52,14 +64,15 @@ const HiveFormat *hive_format_named(const char *name) {
 }
 
 static void refuse_input_format(const char *input_format, const char *subject, Error *error) {
-    const char *name = "a format";
+    const char *name = "an unknown format";
     for (size_t i = 0; i < COUNT_OF(common_names); i++) {
         if (strstr(input_format, common_names[i].key)) {
             name = common_names[i].value;
         }
     }
     error_set(error, ERROR_NOT_SUPPORTED,
-              "%s is stored as %s that Tarn does not support (input format %s); copy it to Parquet",
+              "%s is stored as %s, which Tarn does not support (input format %s); copy it to "
+              "Parquet or ORC",
               subject, name, input_format);
 }
 
@@ -108,16 +121,6 @@ static void overlay(Arena *arena, Properties *options, const Properties *more) {
     }
 }
 
-/* Hive lines a partition's columns up with the table's by position, whatever their names. */
-static Fields positional_columns(const HiveTable *hive, Arena *arena, const MetaStorage *storage) {
-    Fields columns = hive_columns_to_fields(arena, &storage->columns);
-    for (size_t i = 0; i < columns.count; i++) {
-        columns.items[i].name = i < hive->data_column_count ? hive->table.columns.items[i].name
-                                                            : arena_printf(arena, ":dropped%zu", i);
-    }
-    return columns;
-}
-
 static MatchBy match_of(const HiveFormat *format, const Properties *options) {
     const char *key = format->format == &parquet_format ? "parquet.column.index.access"
                                                         : "orc.force.positional.evolution";
@@ -139,7 +142,7 @@ bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage 
     overlay(arena, &layout->options, &storage->serde_parameters);
     overlay(arena, &layout->options, &definition->parameters);
     if (format->match == MATCH_BY_POSITION && storage->columns.count > 0) {
-        layout->columns = positional_columns(hive, arena, storage);
+        layout->columns = hive_columns_to_fields(arena, &storage->columns);
     } else {
         layout->columns.items = hive->table.columns.items;
         layout->columns.count = hive->data_column_count;
@@ -157,7 +160,8 @@ bool hive_storage_reads_alike(const MetaStorage *a, const MetaStorage *b) {
                  a->columns.count == b->columns.count &&
                  a->serde_parameters.count == b->serde_parameters.count;
     for (size_t i = 0; alike && i < a->columns.count; i++) {
-        alike = same_text(a->columns.items[i].type, b->columns.items[i].type);
+        alike = same_text(a->columns.items[i].name, b->columns.items[i].name) &&
+                same_text(a->columns.items[i].type, b->columns.items[i].type);
     }
     for (size_t i = 0; alike && i < a->serde_parameters.count; i++) {
         const Property *parameter = &a->serde_parameters.items[i];
