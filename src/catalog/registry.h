@@ -10,7 +10,9 @@ typedef struct Catalog {
     const char *name;
     const char *type;      /* "HMS", "TARN", ... */
     Properties properties; /* keys in upper case, secrets in the clear */
-    const char *store_key; /* names what the embedded store keeps for it */
+    const char *store_key; /* equal for catalogs that stand for the same metastore */
+    bool usable;           /* false for a TYPE that this version stores but cannot read */
+    Slice stored;          /* its durable form, with the secrets encrypted */
     Metastore *metastore;  /* also holds READ_ONLY, TIME_ZONE and the cache */
 } Catalog;
 
@@ -22,8 +24,10 @@ void registry_close(Registry *registry);
 /* The catalog stays usable until the arena ends, even if it is dropped meanwhile.
  * ERROR_UNKNOWN_CATALOG. */
 const Catalog *registry_find(Registry *registry, Arena *arena, const char *name, Error *error);
+/* The metastore of a catalog's `stored` form, even if that has since been altered or dropped. */
+const Catalog *registry_revive(Registry *registry, Arena *arena, Slice stored, Error *error);
 bool registry_contains(Registry *registry, const char *name);
-/* Ascending. */
+/* In no order. */
 TextList registry_names(Registry *registry, Arena *arena);
 
 /* ERROR_CATALOG_EXISTS. */

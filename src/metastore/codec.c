@@ -148,6 +148,11 @@ void meta_write_partition(Buffer *out, const MetaTable *table, const MetaPartiti
     put_storage(out, PARTITION_STORAGE, &partition->storage);
     thrift_put_text_map(out, PARTITION_PARAMETERS, &partition->parameters);
     thrift_put_text(out, PARTITION_CATALOG, hive_catalog);
+    thrift_put_other_fields(out, partition->original,
+                            THRIFT_BIT(PARTITION_VALUES) | THRIFT_BIT(PARTITION_DATABASE) |
+                                THRIFT_BIT(PARTITION_TABLE) | THRIFT_BIT(PARTITION_STORAGE) |
+                                THRIFT_BIT(PARTITION_PARAMETERS) |
+                                (hive_catalog ? THRIFT_BIT(PARTITION_CATALOG) : 0));
     thrift_end(out);
 }
 
@@ -235,6 +240,7 @@ bool meta_read_partition(Arena *arena, ThriftValue value, const MetaTable *table
         .values = thrift_text_list(arena, fields.at[PARTITION_VALUES]),
         .storage = read_storage(arena, fields.at[PARTITION_STORAGE]),
         .parameters = thrift_text_map(arena, fields.at[PARTITION_PARAMETERS]),
+        .original = value.bytes,
     };
     return partition->values.count == table->partition_keys.count ||
            fail(error, ERROR_METASTORE,

@@ -14,8 +14,9 @@ static bool begin_read(MetaCall *call, bool implemented, const char *action, Err
     call->in_doubt = false;
     call->timed_out = false;
     return implemented ||
-           fail(error, ERROR_NOT_SUPPORTED, "Catalog '%s' is of TYPE %s, which cannot %s",
-                call->store->catalog, call->store->methods->type, action);
+           fail(error, ERROR_NOT_SUPPORTED,
+                "This version of Tarn cannot %s in catalog '%s', which is of TYPE %s", action,
+                call->store->catalog, call->store->methods->type);
 }
 
 static bool begin_change(MetaCall *call, bool implemented, const char *action, Error *error) {
@@ -120,6 +121,12 @@ bool metastore_add_partitions(MetaCall *call, const MetaTable *table,
                               const MetaPartitions *partitions, bool if_not_exists, Error *error) {
     return partitions->count == 0 ||
            CHANGE(add_partitions, "add partitions", table, partitions, if_not_exists);
+}
+
+bool metastore_alter_partitions(MetaCall *call, const MetaTable *table,
+                                const MetaPartitions *partitions, Error *error) {
+    return partitions->count == 0 ||
+           CHANGE(alter_partitions, "alter partitions", table, partitions);
 }
 
 bool metastore_drop_partition(MetaCall *call, const MetaTable *table, const TextList *values,

@@ -64,6 +64,9 @@ MUST_USE bool metastore_get_partitions(MetaCall *call, const MetaTable *table,
 MUST_USE bool metastore_add_partitions(MetaCall *call, const MetaTable *table,
                                        const MetaPartitions *partitions, bool if_not_exists,
                                        Error *error);
+/* Replaces the definitions of partitions that exist: all or none. */
+MUST_USE bool metastore_alter_partitions(MetaCall *call, const MetaTable *table,
+                                         const MetaPartitions *partitions, Error *error);
 /* ERROR_UNKNOWN_PARTITION. */
 MUST_USE bool metastore_drop_partition(MetaCall *call, const MetaTable *table,
                                        const TextList *values, bool delete_data, Error *error);
@@ -78,7 +81,7 @@ MUST_USE bool metastore_get_write_ids(MetaCall *call, const MetaTable *table, Me
 
 /* For the implementations. A method that is NULL gives ERROR_NOT_SUPPORTED, except that
  * get_tables then uses find_table. Database and table names arrive as the user wrote them; lists
- * may be returned in any order. */
+ * may be returned in any order. `close` may be NULL too. */
 typedef struct MetastoreMethods {
     const char *type; /* "HMS" */
     void (*close)(Metastore *store);
@@ -101,6 +104,8 @@ typedef struct MetastoreMethods {
                            MetaPartitions *partitions, Error *error);
     bool (*add_partitions)(MetaCall *call, const MetaTable *table, const MetaPartitions *partitions,
                            bool if_not_exists, Error *error);
+    bool (*alter_partitions)(MetaCall *call, const MetaTable *table,
+                             const MetaPartitions *partitions, Error *error);
     bool (*drop_partition)(MetaCall *call, const MetaTable *table, const TextList *values,
                            bool delete_data, Error *error);
     bool (*get_statistics)(MetaCall *call, const MetaTable *table, const TextList *partitions,

@@ -60,6 +60,7 @@ typedef struct MetaPartition {
     TextList values; /* unescaped, one for each partition key */
     MetaStorage storage;
     Properties parameters;
+    Slice original;
 } MetaPartition;
 typedef VECTOR(MetaPartition) MetaPartitions;
 
@@ -76,10 +77,15 @@ typedef struct MetaColumnStatistics {
 } MetaColumnStatistics;
 typedef VECTOR(MetaColumnStatistics) MetaStatistics;
 
+typedef VECTOR(int64_t) MetaIds;
+
 /* Which writes to a transactional table are committed: those up to the watermark that are not in
  * `invalid`. Before Hive 3 these are transaction ids, and aborted ones count as open. */
 typedef struct MetaWriteIds {
     int64_t high_watermark;
     int64_t least_open; /* INT64_MAX if none is open */
-    VECTOR(int64_t) invalid;
+    MetaIds invalid;
+    /* The transactions behind them, by which compactors name their folders. */
+    int64_t transaction_watermark;
+    MetaIds invalid_transactions; /* open or aborted */
 } MetaWriteIds;

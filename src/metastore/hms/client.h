@@ -61,6 +61,8 @@ bool hms_get_partitions(MetaCall *call, const MetaTable *table, const TextList *
                         MetaPartitions *partitions, Error *error);
 bool hms_add_partitions(MetaCall *call, const MetaTable *table, const MetaPartitions *partitions,
                         bool if_not_exists, Error *error);
+bool hms_alter_partitions(MetaCall *call, const MetaTable *table, const MetaPartitions *partitions,
+                          Error *error);
 bool hms_drop_partition(MetaCall *call, const MetaTable *table, const TextList *values,
                         bool delete_data, Error *error);
 bool hms_get_statistics(MetaCall *call, const MetaTable *table, const TextList *partitions,

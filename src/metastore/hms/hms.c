@@ -301,6 +301,7 @@ static const MetastoreMethods METHODS = {
     .list_partitions = hms_list_partitions,
     .get_partitions = hms_get_partitions,
     .add_partitions = hms_add_partitions,
+    .alter_partitions = hms_alter_partitions,
     .drop_partition = hms_drop_partition,
     .get_statistics = hms_get_statistics,
     .get_write_ids = hms_get_write_ids,

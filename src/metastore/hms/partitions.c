@@ -16,6 +16,8 @@ static const HmsMethod GET_PARTITIONS = {
     "get_partitions_by_names", THRIFT_LIST, {[2] = HMS_ABSENT}, false};
 static const HmsMethod ADD_PARTITIONS = {
     "add_partitions_req", THRIFT_STRUCT, {[1] = HMS_INVALID_OBJECT, [2] = HMS_EXISTS}, true};
+static const HmsMethod ALTER_PARTITIONS = {
+    "alter_partitions", THRIFT_ABSENT, {[1] = HMS_INVALID_OPERATION}, true};
 static const HmsMethod DROP_PARTITION = {"drop_partition", THRIFT_BOOL, {[1] = HMS_ABSENT}, true};
 static const HmsMethod GET_TABLE_STATISTICS = {
     "get_table_statistics_req", THRIFT_STRUCT, {[1] = HMS_ABSENT}, false};
@@ -105,6 +107,15 @@ bool hms_get_partitions(MetaCall *call, const MetaTable *table, const TextList *
     return true;
 }
 
+static void put_partitions(HmsRequest *request, const MetaTable *table,
+                           const MetaPartitions *partitions) {
+    thrift_begin_list(request->arguments, 3, THRIFT_STRUCT, partitions->count);
+    for (size_t i = 0; i < partitions->count; i++) {
+        meta_write_partition(request->arguments, table, &partitions->items[i],
+                             request->hive_catalog);
+    }
+}
+
 bool hms_add_partitions(MetaCall *call, const MetaTable *table, const MetaPartitions *partitions,
                         bool if_not_exists, Error *error) {
     HmsRequest request;
@@ -113,10 +124,7 @@ bool hms_add_partitions(MetaCall *call, const MetaTable *table, const MetaPartit
     }
     Buffer *out = request.arguments;
     hms_begin_table_request(&request, table->database, table->name);
-    thrift_begin_list(out, 3, THRIFT_STRUCT, partitions->count);
-    for (size_t i = 0; i < partitions->count; i++) {
-        meta_write_partition(out, table, &partitions->items[i], request.hive_catalog);
-    }
+    put_partitions(&request, table, partitions);
     thrift_put_integer(out, 4, THRIFT_BOOL, if_not_exists);
     thrift_put_integer(out, 5, THRIFT_BOOL, false); /* needResult */
     thrift_put_text(out, 6, request.hive_catalog);
@@ -133,6 +141,17 @@ bool hms_add_partitions(MetaCall *call, const MetaTable *table, const MetaPartit
     }
     error->code = ERROR_PARTITION_EXISTS;
     return false;
+}
+
+bool hms_alter_partitions(MetaCall *call, const MetaTable *table, const MetaPartitions *partitions,
+                          Error *error) {
+    HmsRequest request;
+    if (!hms_begin(call, &request, error)) {
+        return false;
+    }
+    hms_put_table_arguments(&request, table->database, table->name);
+    put_partitions(&request, table, partitions);
+    return hms_send(&request, &ALTER_PARTITIONS, error);
 }
 
 bool hms_drop_partition(MetaCall *call, const MetaTable *table, const TextList *values,

@@ -53,6 +53,8 @@ bool hms_get_write_ids(MetaCall *call, const MetaTable *table, MetaWriteIds *ids
     ThriftFields open = thrift_fields(request.result);
     Slice aborted = thrift_bytes(open.at[4]);
     *ids = read_ids(arena, open.at[1], open.at[2], aborted);
+    ids->transaction_watermark = ids->high_watermark;
+    ids->invalid_transactions = ids->invalid;
 
     const char *name = arena_printf(arena, "%s.%s", table->database, table->name);
     thrift_begin_struct(request.arguments, 1);
@@ -69,6 +71,9 @@ bool hms_get_write_ids(MetaCall *call, const MetaTable *table, MetaWriteIds *ids
                     call->store->catalog, name);
     }
     ThriftFields valid = thrift_fields(first);
-    *ids = read_ids(arena, valid.at[2], valid.at[3], thrift_bytes(valid.at[5]));
+    MetaWriteIds writes = read_ids(arena, valid.at[2], valid.at[3], thrift_bytes(valid.at[5]));
+    ids->high_watermark = writes.high_watermark;
+    ids->least_open = writes.least_open;
+    ids->invalid = writes.invalid;
     return true;
 }

@@ -1,0 +1,360 @@
+#include "catalog/registry_types.h"
+
+#include "catalog/system.h"
+#include "metastore/cache.h"
+#include "metastore/embedded/embedded.h"
+#include "metastore/hive_type.h"
+#include "metastore/hms/hms.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define EMBEDDED_TABLE SYSTEM_SCHEMA ".embedded_metastore"
+#define MICROS_PER_DAY INT64_C(86400000000)
+
+#define COMPRESSIONS "zlib, zstd, lz4, odps_lz4"
+
+static const CatalogKey HMS_KEYS[] = {
+    {"URI", KEY_ENDPOINT, .required = true},
+    {"PRINCIPAL", .kind = KEY_TEXT},
+    {"KEYTAB", .kind = KEY_TEXT},
+    {"KRB5CONF", .kind = KEY_TEXT},
+    {"HMS_PRINCIPAL", .kind = KEY_TEXT},
+    {"MAX_CLIENT_POOL_SIZE", KEY_NUMBER, .least = 1, .greatest = 10000, .default_number = 20},
+    {"SOCKET_TIMEOUT", KEY_NUMBER, .least = 1, .greatest = MICROS_PER_DAY,
+     .default_number = 10000000},
+    {"HMS_CATALOG_NAME", .kind = KEY_TEXT},
+    {"CACHE_REFRESH_INTERVAL_SEC", KEY_NUMBER, .greatest = INT32_MAX},
+    {"TIME_ZONE", .kind = KEY_TEXT},
+    {"READ_ONLY", .kind = KEY_BOOLEAN},
+    {0},
+};
+
+static const CatalogKey TARN_KEYS[] = {
+    {"WAREHOUSE", KEY_TEXT, .required = true},
+    {"STORE", .kind = KEY_ENDPOINT},
+    {"USER", .kind = KEY_TEXT},
+    {"PASSWORD", .kind = KEY_SECRET},
+    {"READ_ONLY", .kind = KEY_BOOLEAN},
+    {0},
+};
+
+static const CatalogKey ODPS_KEYS[] = {
+    {"ACCESSTYPE", KEY_CHOICE, .choices = "aliyun, sts, app"},
+    {"ACCESSID", .kind = KEY_SECRET},
+    {"ACCESSKEY", .kind = KEY_SECRET},
+    {"STSTOKEN", .kind = KEY_SECRET},
+    {"ENDPOINT", KEY_ENDPOINT, .required = true},
+    {"TUNNEL_ENDPOINT", .kind = KEY_ENDPOINT},
+    {"PROJECT_NAME", KEY_TEXT, .required = true},
+    {"QUOTA_NAME", .kind = KEY_TEXT},
+    {"REGION", .kind = KEY_TEXT},
+    {"COMPRESSION", KEY_CHOICE, .choices = COMPRESSIONS},
+    {"COMPRESSION_CODE", KEY_CHOICE, .choices = COMPRESSIONS},
+    {"READ_ONLY", .kind = KEY_BOOLEAN},
+    {0},
+};
+
+static const CatalogKey FILESYSTEM_KEYS[] = {
+    {"WAREHOUSE", KEY_TEXT, .required = true},
+    {"READ_ONLY", .kind = KEY_BOOLEAN},
+    {0},
+};
+
+static const CatalogKey REST_KEYS[] = {
+    {"URI", KEY_ENDPOINT, .required = true},
+    {"WAREHOUSE", .kind = KEY_TEXT},
+    {"PREFIX", .kind = KEY_TEXT},
+    {"AUTH_TYPE", KEY_CHOICE, .choices = "none, oauth2"},
+    {"ACCESSID", .kind = KEY_SECRET},
+    {"ACCESSKEY", .kind = KEY_SECRET},
+    {"SCOPE", .kind = KEY_TEXT},
+    {"OAUTH2_SVR_URI", .kind = KEY_ENDPOINT},
+    {"TOKEN", .kind = KEY_SECRET},
+    {"READ_ONLY", .kind = KEY_BOOLEAN},
+    {0},
+};
+
+static const CatalogKey *find_key(const CatalogKey *keys, const char *name) {
+    while (keys->name && !name_equals(keys->name, name)) {
+        keys++;
+    }
+    return keys->name ? keys : NULL;
+}
+
+/* Of a checked definition. 0 if its type has no such key. */
+static int64_t number_of(const CatalogKey *keys, const Properties *properties, const char *name) {
+    const char *text = properties_get(properties, name);
+    int64_t number = 0;
+    if (text && slice_to_integer(slice_of(text), &number)) {
+        return number;
+    }
+    const CatalogKey *key = find_key(keys, name);
+    return key ? key->default_number : 0;
+}
+
+static bool parse_uris(Arena *arena, const Properties *properties, NetAddresses *addresses,
+                       Error *error) {
+    return hms_parse_uris(arena, properties_get(properties, "URI"), addresses) ||
+           fail(error, ERROR_BAD_ARGUMENT,
+                "Incorrect URI: give thrift://host:port, or several with commas between");
+}
+
+static bool check_kerberos(const Properties *properties, Error *error) {
+    static const char *const needed[] = {"PRINCIPAL", "KEYTAB", "KRB5CONF"};
+    bool wanted = properties_get(properties, "HMS_PRINCIPAL") != NULL;
+    const char *missing = NULL;
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        if (properties_get(properties, needed[i])) {
+            wanted = true;
+        } else if (!missing) {
+            missing = needed[i];
+        }
+    }
+    if (wanted && missing) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "%s is missing: Kerberos needs all of PRINCIPAL, KEYTAB and KRB5CONF", missing);
+    }
+    return !wanted || fail(error, ERROR_NOT_SUPPORTED,
+                           "This version of Tarn cannot log in to a metastore with Kerberos "
+                           "(PRINCIPAL, KEYTAB, KRB5CONF); only SIMPLE authentication works");
+}
+
+static bool check_hms(const CatalogHost *host, Arena *arena, const Properties *properties,
+                      Error *error) {
+    (void)host;
+    const char *zone = properties_get(properties, "TIME_ZONE");
+    if (zone && !time_zone_find(slice_of(zone))) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect TIME_ZONE '%s': give a name such as Asia/Shanghai, or an offset",
+                    zone);
+    }
+    const char *hive_catalog = properties_get(properties, "HMS_CATALOG_NAME");
+    if (hive_catalog && !hive_name_is_valid(hive_catalog)) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect HMS_CATALOG_NAME '%s': give letters, digits and underscores",
+                    hive_catalog);
+    }
+    return parse_uris(arena, properties, &(NetAddresses){0}, error) &&
+           check_kerberos(properties, error);
+}
+
+static bool open_hms(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    (void)host;
+    const Properties *properties = &catalog->properties;
+    HmsOptions options = {
+        .pool_size = (size_t)number_of(HMS_KEYS, properties, "MAX_CLIENT_POOL_SIZE"),
+        .timeout_micros = number_of(HMS_KEYS, properties, "SOCKET_TIMEOUT"),
+        .hive_catalog = properties_get(properties, "HMS_CATALOG_NAME"),
+    };
+    if (!parse_uris(arena, properties, &options.addresses, error)) {
+        return false;
+    }
+    catalog->metastore = hms_open(arena, &options);
+    catalog->store_key = arena_printf(arena, "%s#%s", properties_get(properties, "URI"),
+                                      options.hive_catalog ? options.hive_catalog : "");
+    return true;
+}
+
+static bool check_warehouse(const CatalogHost *host, Arena *arena, const Properties *properties,
+                            Error *error) {
+    return storage_check(storage_access(arena, host->instance->storage, NULL),
+                         properties_get(properties, "WAREHOUSE"), error);
+}
+
+static bool check_tarn(const CatalogHost *host, Arena *arena, const Properties *properties,
+                       Error *error) {
+    const char *store = properties_get(properties, "STORE");
+    if (store && text_starts_with(store, "mysql://")) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "This version of Tarn cannot keep a catalog's STORE in MySQL; use 'embedded'");
+    }
+    if (store && !name_equals(store, "embedded")) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect STORE: give 'embedded' or mysql://host:port/database");
+    }
+    if (properties_get(properties, "USER") || properties_get(properties, "PASSWORD")) {
+        return fail(error, ERROR_BAD_ARGUMENT, "USER and PASSWORD are only for a STORE in MySQL");
+    }
+    return check_warehouse(host, arena, properties, error);
+}
+
+/* The store outlives its catalog, as a Hive Metastore would: creating the catalog again with the
+ * same name and WAREHOUSE finds it. */
+static bool open_tarn(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    const char *warehouse =
+        path_normalise(arena, properties_get(&catalog->properties, "WAREHOUSE"), error);
+    if (!warehouse) {
+        return false;
+    }
+    if (!catalog->store_key) {
+        catalog->store_key =
+            arena_printf(arena, "%s@%s", hive_name_fold(arena, catalog->name), warehouse);
+    }
+    EmbeddedOptions options = {
+        .database = host->instance->database,
+        .table = EMBEDDED_TABLE,
+        .lock = &host->embedded_lock,
+        .storage = host->instance->storage,
+        .key = catalog->store_key,
+        .warehouse = warehouse,
+    };
+    catalog->metastore = embedded_open(arena, &options);
+    return true;
+}
+
+static bool check_odps(const CatalogHost *host, Arena *arena, const Properties *properties,
+                       Error *error) {
+    (void)host;
+    (void)arena;
+    const char *access = properties_get(properties, "ACCESSTYPE");
+    return !properties_get(properties, "STSTOKEN") || (access && name_equals(access, "sts")) ||
+           fail(error, ERROR_BAD_ARGUMENT, "STSTOKEN is only for ACCESSTYPE = 'sts'");
+}
+
+static const CatalogType TYPES[] = {
+    {"HMS", HMS_KEYS, check_hms, open_hms}, {"TARN", TARN_KEYS, check_tarn, open_tarn},
+    {"ODPS", ODPS_KEYS, check_odps, NULL},  {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, NULL},
+    {"REST", REST_KEYS, NULL, NULL},
+};
+
+bool catalog_types_prepare(DbConnection *connection, Error *error) {
+    return embedded_create_table(connection, EMBEDDED_TABLE, error);
+}
+
+const CatalogType *catalog_type_of(const Properties *properties, Error *error) {
+    const char *name = properties_get(properties, "TYPE");
+    Buffer valid = {0};
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
+        if (name && name_equals(name, TYPES[i].name)) {
+            buffer_release(&valid);
+            return &TYPES[i];
+        }
+        buffer_printf(&valid, "%s%s", i > 0 ? ", " : "", TYPES[i].name);
+    }
+    error_set(error, ERROR_BAD_ARGUMENT, "Incorrect TYPE '%s': a catalog needs one of %s",
+              name ? name : "", buffer_text(&valid));
+    buffer_release(&valid);
+    return NULL;
+}
+
+const CatalogKey *catalog_type_key(const CatalogType *type, const char *name) {
+    return find_key(type->keys, name);
+}
+
+bool registry_key_is_secret(Slice key) {
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
+        for (const CatalogKey *known = TYPES[i].keys; known->name; known++) {
+            if (known->kind == KEY_SECRET && slice_is_word(key, known->name)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool is_among(const char *value, const char *choices) {
+    Slice rest = slice_of(choices);
+    Slice choice;
+    while (slice_split(&rest, ',', &choice)) {
+        if (slice_is_word(slice_trim(choice), value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_value(const CatalogKey *key, const char *value, Error *error) {
+    const char *choices = key->kind == KEY_BOOLEAN ? "true, false, 1, 0" : key->choices;
+    if (choices && !is_among(value, choices)) {
+        return fail(error, ERROR_BAD_ARGUMENT, "Incorrect %s '%s': give one of %s", key->name,
+                    value, choices);
+    }
+    int64_t number = 0;
+    if (key->kind == KEY_NUMBER && (!slice_to_integer(slice_of(value), &number) ||
+                                    number < key->least || number > key->greatest)) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect %s '%s': give a whole number from %" PRId64 " to %" PRId64,
+                    key->name, value, key->least, key->greatest);
+    }
+    return utf8_is_valid(slice_of(value)) ||
+           fail(error, ERROR_BAD_ARGUMENT, "Incorrect %s: it is not UTF-8", key->name);
+}
+
+static bool refuse_key(Arena *arena, const CatalogType *type, const char *name, Error *error) {
+    Buffer *valid = buffer_create(arena);
+    for (const CatalogKey *key = type->keys; key->name; key++) {
+        buffer_printf(valid, ", %s", key->name);
+    }
+    return fail(error, ERROR_BAD_ARGUMENT,
+                "Unknown key %s for a catalog of TYPE %s; the valid ones are TYPE%s", name,
+                type->name, buffer_text(valid));
+}
+
+bool catalog_type_check(const CatalogHost *host, Arena *arena, const Properties *given,
+                        Properties *checked, Error *error) {
+    const CatalogType *type = catalog_type_of(given, error);
+    if (!type) {
+        return false;
+    }
+    for (size_t i = 0; i < given->count; i++) {
+        const char *name = given->items[i].key;
+        if (strcmp(name, "TYPE") != 0 && !catalog_type_key(type, name)) {
+            return refuse_key(arena, type, name, error);
+        }
+    }
+    properties_set(arena, checked, "TYPE", type->name);
+    for (const CatalogKey *key = type->keys; key->name; key++) {
+        const char *value = properties_get(given, key->name);
+        if (value && *value) {
+            if (!check_value(key, value, error)) {
+                return false;
+            }
+            properties_set(arena, checked, key->name, arena_text(arena, value));
+        } else if (key->required) {
+            return fail(error, ERROR_BAD_ARGUMENT, "A catalog of TYPE %s needs the key %s",
+                        type->name, key->name);
+        }
+    }
+    return !type->check || type->check(host, arena, checked, error);
+}
+
+static void close_metastore(void *object) {
+    Metastore *store = object;
+    if (store->methods->close) {
+        store->methods->close(store);
+    }
+}
+
+/* One with no methods, so that every use is refused by name. */
+static Metastore *unusable_metastore(Arena *arena, const CatalogType *type) {
+    MetastoreMethods *methods = arena_new(arena, MetastoreMethods);
+    methods->type = type->name;
+    Metastore *store = arena_new(arena, Metastore);
+    store->methods = methods;
+    return store;
+}
+
+bool catalog_type_open(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    const Properties *properties = &catalog->properties;
+    const CatalogType *type = catalog_type_of(properties, error);
+    if (!type || (type->open && !type->open(host, arena, catalog, error))) {
+        return false;
+    }
+    catalog->type = type->name;
+    catalog->usable = type->open != NULL;
+    if (!catalog->usable) {
+        catalog->metastore = unusable_metastore(arena, type);
+    }
+    const char *read_only = properties_get(properties, "READ_ONLY");
+    const char *zone_name = properties_get(properties, "TIME_ZONE");
+    const TimeZone *zone = zone_name ? time_zone_find(slice_of(zone_name)) : NULL;
+    Metastore *store = catalog->metastore;
+    store->catalog = catalog->name;
+    store->read_only = read_only && is_among(read_only, "true, 1");
+    store->time_zone = zone ? zone : time_zone_system();
+    store->cache = meta_cache_create(
+        arena, number_of(type->keys, properties, "CACHE_REFRESH_INTERVAL_SEC") * 1000000);
+    arena_defer(arena, close_metastore, store);
+    return true;
+}

@@ -1,0 +1,72 @@
+/* The embedded store's rows: one for each database, table and partition, holding its definition as
+ * the Hive Metastore's Thrift struct. */
+#pragma once
+
+#include "metastore/codec.h"
+#include "metastore/embedded/embedded.h"
+
+typedef struct EmbeddedStore {
+    Metastore store;
+    EmbeddedOptions options;
+} EmbeddedStore;
+
+/* One operation on a store. */
+typedef struct Records {
+    MetaCall *call;
+    Arena *arena;
+    const EmbeddedOptions *options;
+    DbConnection *connection;
+    StorageAccess *access;
+    bool changing;
+} Records;
+
+/* Records are siblings under a parent: databases under none, tables under a database, and
+ * partitions under a table. Names of databases and tables are kept in lower case. */
+typedef struct RecordParent {
+    const char *database;
+    const char *table;
+} RecordParent;
+
+typedef struct Record {
+    const char *name;
+    ThriftValue definition;
+} Record;
+typedef VECTOR(Record) RecordList;
+
+/* A change is one transaction, and cannot be cancelled, so that its outcome is always known.
+ * Call records_end even if this fails. */
+MUST_USE bool records_begin(MetaCall *call, bool changing, Records *records, Error *error);
+/* Commits if `succeeded`, and returns whether all went well. */
+MUST_USE bool records_end(Records *records, bool succeeded, Error *error);
+
+MUST_USE bool records_names(Records *records, RecordParent parent, TextList *names, Error *error);
+/* Those of the names that exist; with NULL, all. */
+MUST_USE bool records_get(Records *records, RecordParent parent, const TextList *names,
+                          RecordList *found, Error *error);
+MUST_USE bool records_insert(Records *records, RecordParent parent, const RecordList *list,
+                             Error *error);
+/* With NULL, all. */
+MUST_USE bool records_delete(Records *records, RecordParent parent, const TextList *names,
+                             Error *error);
+
+/* For the three kinds' files. */
+MetaTable *embedded_require_table(Records *records, const char *database, const char *name,
+                                  Error *error);
+/* Whether dropping the table, or a partition of it, may delete files. */
+bool embedded_owns_files(const MetaTable *table);
+/* Normalises a location, and makes its folder. */
+MUST_USE bool embedded_make_location(Records *records, const char **location, Error *error);
+
+bool embedded_list_partitions(MetaCall *call, const MetaTable *table, const TextList *wanted,
+                              TextList *names, Error *error);
+/* With NULL names, all of them. */
+bool embedded_get_partitions(MetaCall *call, const MetaTable *table, const TextList *names,
+                             MetaPartitions *partitions, Error *error);
+bool embedded_add_partitions(MetaCall *call, const MetaTable *table,
+                             const MetaPartitions *partitions, bool if_not_exists, Error *error);
+bool embedded_alter_partitions(MetaCall *call, const MetaTable *table,
+                               const MetaPartitions *partitions, Error *error);
+bool embedded_drop_partition(MetaCall *call, const MetaTable *table, const TextList *values,
+                             bool delete_data, Error *error);
+/* After the drop has committed; as in Hive, a failure is only logged. */
+void embedded_delete_files(Records *records, const char *location);
