@@ -2,6 +2,7 @@
 
 #include <duckdb/common/vector/dictionary_vector.hpp>
 #include <duckdb/common/vector/flat_vector.hpp>
+#include <duckdb/common/vector/string_vector.hpp>
 
 using duckdb::FlatVector;
 using duckdb::LogicalType;
@@ -31,6 +32,11 @@ void db_dictionary_release(DbDictionary *dictionary) {
 
 duckdb_vector db_dictionary_entries(DbDictionary *dictionary) {
     return reinterpret_cast<duckdb_vector>(&dictionary->shared->data);
+}
+
+void db_dictionary_lend(DbDictionary *dictionary, duckdb_vector vector) {
+    duckdb::StringVector::AddHeapReference(*reinterpret_cast<duckdb::Vector *>(vector),
+                                           dictionary->shared->data);
 }
 
 uint32_t *db_dictionary_select(DbDictionary *dictionary, duckdb_vector vector, size_t count) {

@@ -17,6 +17,8 @@ DbDictionary *db_dictionary_create(size_t count, bool is_text, bool with_null);
 void db_dictionary_release(DbDictionary *dictionary);
 /* A flat vector, which the dictionary owns. */
 duckdb_vector db_dictionary_entries(DbDictionary *dictionary);
+/* Lets strings in a flat vector point at the entries' bytes, which it then keeps alive. */
+void db_dictionary_lend(DbDictionary *dictionary, duckdb_vector vector);
 /* Makes `vector` select `count` rows from the dictionary. Returns their entries' numbers, for the
  * caller to fill. */
 uint32_t *db_dictionary_select(DbDictionary *dictionary, duckdb_vector vector, size_t count);

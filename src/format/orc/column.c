@@ -112,8 +112,7 @@ static bool add_child(OrcColumn *parent, uint32_t id, bool is_top_level, OrcStre
                           .id = id,
                           .kind = type->kind,
                           .type = stripe->file->tail->types[id],
-                          .is_top_level = is_top_level,
-                          .is_repeated = parent->is_repeated || parent->kind != ORC_STRUCT};
+                          .is_top_level = is_top_level};
     vector_push(stripe->arena, &parent->children, column);
     /* A column with a union somewhere inside may be read for its other parts. */
     if (column->type.kind == TYPE_UNSUPPORTED) {

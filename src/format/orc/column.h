@@ -12,7 +12,6 @@ struct OrcColumn {
     OrcKind kind;
     Type type;
     bool is_top_level;
-    bool is_repeated; /* inside a list or map, so that one batch may take many reads */
     /* Those that its kind uses, in the order of their positions in a row index. */
     OrcBits *present;
     OrcBits *booleans;

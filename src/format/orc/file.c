@@ -117,7 +117,8 @@ static bool take_length(uint64_t *room, uint64_t length) {
 }
 
 /* Stripes must lie in order before the tail, and hold the rows that the footer counts. */
-static bool check_stripes(const TailReader *reader, const Orc__Footer *footer, Error *error) {
+static bool check_stripes(const TailReader *reader, OrcTail *tail, Error *error) {
+    const Orc__Footer *footer = tail->footer;
     int64_t row_count = 0;
     uint64_t previous_end = 0;
     for (size_t i = 0; i < footer->n_stripes; i++) {
@@ -132,7 +133,8 @@ static bool check_stripes(const TailReader *reader, const Orc__Footer *footer, E
         }
         previous_end = reader->unread - room;
     }
-    return (uint64_t)row_count == footer->row_count ||
+    tail->row_count = (uint64_t)row_count;
+    return !footer->has_row_count || tail->row_count == footer->row_count ||
            storage_fail_damaged(reader->file, error,
                                 "its ORC stripes hold %" PRId64 " rows, not %" PRIu64, row_count,
                                 footer->row_count);
@@ -166,8 +168,7 @@ static bool read_tail(TailReader *reader, Arena *arena, OrcTail *tail, Error *er
     /* Before files named their calendar, only the Java library used the hybrid one. */
     tail->is_hybrid = footer->calendar == CALENDAR_HYBRID ||
                       (footer->calendar != CALENDAR_PROLEPTIC && footer->writer == ORC_WRITER_JAVA);
-    return check_stripes(reader, footer, error) &&
-           orc_read_schema(arena, reader->file, tail, error);
+    return check_stripes(reader, tail, error) && orc_read_schema(arena, reader->file, tail, error);
 }
 
 static const void *decode_tail(void *context, StorageFile *file, Arena *arena, size_t *extra_bytes,
@@ -192,7 +193,7 @@ FormatFile *orc_open(Arena *arena, const FormatContext *context, const FileLayou
     OrcFile *file = arena_new(arena, OrcFile);
     *file = (OrcFile){.base = {.columns = tail->columns,
                                .unit_count = tail->footer->n_stripes,
-                               .row_count = (int64_t)tail->footer->row_count},
+                               .row_count = (int64_t)tail->row_count},
                       .source = source_of(storage_file, tail->postscript),
                       .tail = tail,
                       .default_zone = layout->zone ? layout->zone : time_zone_utc()};

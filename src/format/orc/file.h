@@ -38,6 +38,7 @@ typedef struct OrcTail {
     const Orc__Postscript *postscript;
     const Orc__Footer *footer;
     OrcExtent stripe_statistics;
+    uint64_t row_count;
     bool is_hybrid;    /* its calendar is Julian before October 1582 */
     const Type *types; /* by column number */
     Fields columns;    /* the top level */

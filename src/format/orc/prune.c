@@ -48,7 +48,7 @@ bool orc_stripe_may_match(Arena *arena, const OrcFile *file, size_t index,
                       .tail = file->tail,
                       .columns = footer->statistics,
                       .column_count = footer->n_statistics,
-                      .row_count = footer->row_count};
+                      .row_count = file->tail->row_count};
     *may_match = predicate_may_match(predicate, test_whole, &test);
     if (!predicate || !*may_match || footer->n_stripes == 1) {
         return true;

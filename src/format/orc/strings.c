@@ -1,5 +1,4 @@
-/* Text and binary values, direct or by dictionary. Where it can, a vector points into the
- * decompressed stream, or stays a dictionary. */
+/* Text and binary values, direct or by dictionary. A top-level column stays a dictionary. */
 #include "format/orc/column.h"
 
 #include <string.h>
@@ -12,8 +11,10 @@ enum {
 };
 
 /* DuckDB holds a short string in place, padded with zeros, and a long one as four bytes and a
- * pointer. Lengths vary at random, so this chooses without a branch. It reads into the padding. */
-static inline void point_at(const uint8_t *bytes, size_t length, duckdb_string_t *string) {
+ * pointer. Lengths vary at random, so this chooses without a branch. It reads into the padding of
+ * `bytes`; a long string points at `home`, a lasting copy of them. */
+static inline void point_at(const uint8_t *bytes, uintptr_t home, size_t length,
+                            duckdb_string_t *string) {
     static const uint8_t kept[2 * INLINE_LENGTH] = {255, 255, 255, 255, 255, 255,
                                                     255, 255, 255, 255, 255, 255};
     const uint8_t *mask = kept + INLINE_LENGTH - MINIMUM(length, INLINE_LENGTH);
@@ -25,7 +26,7 @@ static inline void point_at(const uint8_t *bytes, size_t length, duckdb_string_t
     memcpy(&rest[1], mask + sizeof *head, sizeof *rest);
     uint64_t is_long = -(uint64_t)(length > INLINE_LENGTH);
     uint64_t words[2] = {length | (uint64_t)(head[0] & head[1]) << 32,
-                         ((uintptr_t)bytes & is_long) | (rest[0] & rest[1] & ~is_long)};
+                         (home & is_long) | (rest[0] & rest[1] & ~is_long)};
     memcpy(string, words, sizeof words);
 }
 
@@ -58,10 +59,13 @@ static bool pieces_are_valid(const uint8_t *bytes, size_t size, const uint64_t *
     return utf8_is_valid((Slice){(const char *)bytes, size});
 }
 
-/* Reads `count` strings to the vector's rows from `first` on. Unless they must be copied, they last
- * only until the stream is next used. */
+static duckdb_string_t *strings_of(const OrcRows *rows) {
+    return (duckdb_string_t *)duckdb_vector_get_data(rows->vector) + rows->first;
+}
+
+/* Reads strings to the vector's rows from `first` on, whatever the mask. */
 static bool read_pieces(const OrcColumn *column, OrcIntegers *length_decoder, OrcStream *stream,
-                        const OrcRows *rows, bool must_copy, Error *error) {
+                        const OrcRows *rows, Error *error) {
     size_t count = rows->value_count;
     const uint64_t *lengths = orc_integers_take(length_decoder, count, error);
     if (!lengths) {
@@ -80,7 +84,7 @@ static bool read_pieces(const OrcColumn *column, OrcIntegers *length_decoder, Or
     if (!bytes) {
         return false;
     }
-    if (must_copy || column->kind == ORC_CHAR ||
+    if (column->kind == ORC_CHAR ||
         (column->kind != ORC_BINARY && !pieces_are_valid(bytes, size, lengths, count))) {
         for (size_t i = 0; i < count; bytes += lengths[i++]) {
             copy_string(column, rows->vector, rows->first + i,
@@ -88,10 +92,16 @@ static bool read_pieces(const OrcColumn *column, OrcIntegers *length_decoder, Or
         }
         return true;
     }
-    duckdb_string_t *strings =
-        (duckdb_string_t *)duckdb_vector_get_data(rows->vector) + rows->first;
-    for (size_t i = 0; i < count; bytes += lengths[i++]) {
-        point_at(bytes, lengths[i], &strings[i]);
+    duckdb_string_t *strings = strings_of(rows);
+    uintptr_t home = 0;
+    if (high_bits > INLINE_LENGTH) {
+        /* Storing them all as one string puts them in the vector's own memory with one copy. */
+        duckdb_unsafe_vector_assign_string_element_len(rows->vector, rows->first,
+                                                       (const char *)bytes, size);
+        home = (uintptr_t)strings->value.pointer.ptr;
+    }
+    for (size_t i = 0, start = 0; i < count; start += lengths[i++]) {
+        point_at(bytes + start, home + start, lengths[i], &strings[i]);
     }
     return true;
 }
@@ -120,11 +130,10 @@ static bool load_dictionary(OrcColumn *column, Error *error) {
         return orc_column_fail(column, "a dictionary too large for memory", error);
     }
     arena_defer(column->stripe->arena, release_dictionary, column->dictionary);
-    /* DuckDB may keep a dictionary after the stripe is done, so it must own its bytes. */
     OrcRows rows = {.vector = db_dictionary_entries(column->dictionary)};
     for (; rows.first < count; rows.first += rows.value_count) {
         rows.value_count = MINIMUM(count - rows.first, BATCH_CAPACITY);
-        if (!read_pieces(column, column->entry_lengths, column->entry_bytes, &rows, true, error)) {
+        if (!read_pieces(column, column->entry_lengths, column->entry_bytes, &rows, error)) {
             return false;
         }
     }
@@ -148,34 +157,43 @@ static void select_entries(const OrcColumn *column, const OrcRows *rows, const u
     }
 }
 
+static void copy_entries(const OrcColumn *column, const OrcRows *rows, const uint64_t *entries) {
+    const duckdb_string_t *all = duckdb_vector_get_data(db_dictionary_entries(column->dictionary));
+    duckdb_string_t *strings = strings_of(rows);
+    for (size_t i = 0; i < rows->value_count; i++) {
+        strings[i] = all[entries[i]];
+    }
+    db_dictionary_lend(column->dictionary, rows->vector);
+}
+
+static const uint64_t *take_entries(OrcColumn *column, size_t count, Error *error) {
+    const uint64_t *entries = orc_integers_take(column->integers, count, error);
+    if (!entries || (!column->dictionary && !load_dictionary(column, error))) {
+        return NULL;
+    }
+    if (count > 0 && orc_greatest(entries, count) >= entry_count(column)) {
+        orc_column_fail(column, "a value that is not in its dictionary", error);
+        return NULL;
+    }
+    return entries;
+}
+
 bool orc_read_strings(OrcColumn *column, const OrcRows *rows, Error *error) {
-    duckdb_string_t *strings =
-        (duckdb_string_t *)duckdb_vector_get_data(rows->vector) + rows->first;
-    if (column->raw) {
-        if (!read_pieces(column, column->integers, column->raw, rows, column->is_repeated, error)) {
+    if (column->entry_bytes) {
+        const uint64_t *entries = take_entries(column, rows->value_count, error);
+        if (!entries) {
             return false;
-        }
-    } else {
-        const uint64_t *entries = orc_integers_take(column->integers, rows->value_count, error);
-        if (!entries || (!column->dictionary && !load_dictionary(column, error))) {
-            return false;
-        }
-        if (rows->value_count > 0 &&
-            orc_greatest(entries, rows->value_count) >= entry_count(column)) {
-            return orc_column_fail(column, "a value that is not in its dictionary", error);
         }
         if (column->is_top_level) {
             select_entries(column, rows, entries);
             return true;
         }
-        const duckdb_string_t *all =
-            duckdb_vector_get_data(db_dictionary_entries(column->dictionary));
-        for (size_t i = 0; i < rows->value_count; i++) {
-            strings[i] = all[entries[i]];
-        }
+        copy_entries(column, rows, entries);
+    } else if (!read_pieces(column, column->integers, column->raw, rows, error)) {
+        return false;
     }
     if (rows->mask) {
-        orc_spread(strings, sizeof *strings, rows->mask, rows->count);
+        orc_spread(strings_of(rows), sizeof(duckdb_string_t), rows->mask, rows->count);
     }
     return true;
 }
