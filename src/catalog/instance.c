@@ -37,10 +37,15 @@ static bool load_system_tables(Instance *instance, DbConnection *connection, Err
     return instance->local != NULL;
 }
 
+/* DuckDB updates a column in place by default, and then sees no conflict with a concurrent DELETE
+ * or an UPDATE of another column: one of two acknowledged commits could be lost. */
+static const char whole_row_updates[] = "SET GLOBAL force_update_to_del_and_insert = true";
+
 static bool open_local(Instance *instance, Error *error) {
     DbConnection *connection = db_connect(instance->database, NULL, error);
     bool opened =
-        connection && db_run(connection, "BEGIN", error) &&
+        connection && db_run(connection, whole_row_updates, error) &&
+        db_run(connection, "BEGIN", error) &&
         system_finish(connection, load_system_tables(instance, connection, error), error) &&
         local_register_functions(instance, connection, error);
     db_disconnect(connection);

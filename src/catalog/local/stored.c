@@ -183,10 +183,7 @@ static bool read_column(Arena *arena, json_t *json, LocalColumn *column) {
 static json_t *write_key(const LocalKey *key) {
     json_t *parts = json_array();
     for (size_t i = 0; i < key->parts.count; i++) {
-        LocalKeyPart part = key->parts.items[i];
-        json_array_append_new(parts,
-                              json_pack("{si sI sb}", "column", part.column_id, "prefix",
-                                        (json_int_t)part.prefix, "descending", part.descending));
+        json_array_append_new(parts, json_pack("{si}", "column", key->parts.items[i].column_id));
     }
     return json_pack("{ss ss so ss*}", "kind", key_names[key->kind], "name", key->name, "parts",
                      parts, "comment", key->comment);
@@ -201,14 +198,11 @@ static bool read_key(Arena *arena, json_t *json, const LocalTable *table, LocalK
     }
     for (size_t i = 0; i < json_array_size(parts); i++) {
         int id = 0;
-        json_int_t prefix = 0;
-        int descending = 0;
-        if (json_unpack(json_array_get(parts, i), "{si sI sb}", "column", &id, "prefix", &prefix,
-                        "descending", &descending) != 0 ||
+        if (json_unpack(json_array_get(parts, i), "{si}", "column", &id) != 0 ||
             !local_column_by_id(table, id)) {
             return false;
         }
-        vector_push(arena, &key->parts, (LocalKeyPart){id, (uint32_t)prefix, descending});
+        vector_push(arena, &key->parts, (LocalKeyPart){id});
     }
     int kind = find_name(key_names, COUNT_OF(key_names), kind_name);
     key->kind = (LocalKeyKind)kind;

@@ -33,8 +33,6 @@ typedef enum LocalKeyKind {
 
 typedef struct LocalKeyPart {
     int32_t column_id;
-    uint32_t prefix; /* of a plain key; 0 for the whole column */
-    bool descending;
 } LocalKeyPart;
 
 typedef struct LocalKey {

@@ -11,6 +11,9 @@
 enum {
     UUID_LENGTH = 36,
     LONGEST_COLUMN_COMMENT = 1024,
+    LONGEST_FIXED_STRING = 256,
+    LONGEST_VARCHAR = 262144,
+    LONGEST_VARBINARY = 1048576,
 };
 
 static Type local_type(Type type) {
@@ -25,10 +28,28 @@ static bool is_lake_type(Type type) {
     return type_is_nested(type) || type.kind == TYPE_VARIANT || type.kind == TYPE_UNSUPPORTED;
 }
 
+static uint32_t longest_of(TypeKind kind) {
+    switch (kind) {
+    case TYPE_CHAR:
+    case TYPE_BINARY:
+        return LONGEST_FIXED_STRING;
+    case TYPE_VARCHAR:
+        return LONGEST_VARCHAR;
+    case TYPE_VARBINARY:
+        return LONGEST_VARBINARY;
+    default:
+        return UINT32_MAX;
+    }
+}
+
 LocalColumn definition_column_of_result(const ResultColumn *result) {
     Type type = result->type.kind == TYPE_NULL ? type_sized(TYPE_VARBINARY, 0)
                 : is_lake_type(result->type)   ? type_of(TYPE_JSON)
                                                : local_type(result->type);
+    if (type.length > longest_of(type.kind)) {
+        type.kind = type_is_text(type) ? TYPE_TEXT : TYPE_BLOB;
+        type.length = LONGTEXT_LENGTH;
+    }
     return (LocalColumn){
         .field = {.name = result->name, .type = type, .required = result->required}};
 }
@@ -90,8 +111,16 @@ static bool set_expression_default(const Command *command, const ColumnDefinitio
                     "The default of column '%s' may not use columns, variables or subqueries",
                     column->field.name);
     }
+    const char *text = given->default_text;
+    if (*text != '(') {
+        return fail(error, ERROR_INVALID_DEFAULT,
+                    "Invalid default value for '%s': CURRENT_TIMESTAMP needs a DATETIME or "
+                    "TIMESTAMP column of the same precision",
+                    column->field.name);
+    }
     column->default_kind = DEFAULT_EXPRESSION;
-    column->default_expression = given->default_text;
+    column->default_expression =
+        arena_slice_text(command->arena, (Slice){text + 1, strlen(text) - 2});
     Binder *binder = binder_create(command->session, command->arena, (Values){0});
     return bind_value(binder, given->default_value, &column->field, error) != NULL;
 }
@@ -133,6 +162,11 @@ static bool check_attributes(const ColumnDefinition *given, const Field *field, 
     if (is_lake_type(field->type)) {
         return fail(error, ERROR_NOT_SUPPORTED,
                     "Column '%s': a local table cannot hold a nested type. Use JSON", field->name);
+    }
+    if (field->type.length > longest_of(field->type.kind)) {
+        return fail(error, ERROR_COLUMN_TOO_LONG,
+                    "Column length too big for column '%s' (max = %u); use BLOB or TEXT instead",
+                    field->name, longest_of(field->type.kind));
     }
     if (given->auto_increment && !type_is_integer(field->type)) {
         return fail(error, ERROR_BAD_COLUMN_SPECIFIER,
