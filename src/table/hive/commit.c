@@ -176,9 +176,18 @@ static MetaTable *fetch_table(Commit *commit, Error *error) {
 }
 
 /* Before any file moves, so that no crash leaves wrong figures marked as accurate. */
-static bool forget_statistics(Commit *commit, MetaTable *table, Error *error) {
-    return !hive_forget_statistics(&table->parameters) ||
-           metastore_alter_table(&commit->call, table, error);
+static bool forget_statistics(Commit *commit, MetaTable *table, MetaPartitions *partitions,
+                              Error *error) {
+    MetaPartitions changed = {0};
+    for (size_t i = 0; i < partitions->count; i++) {
+        if (hive_forget_statistics(&partitions->items[i].parameters)) {
+            vector_push(commit->arena, &changed, partitions->items[i]);
+        }
+    }
+    return (changed.count == 0 ||
+            metastore_alter_partitions(&commit->call, table, &changed, error)) &&
+           (!hive_forget_statistics(&table->parameters) ||
+            metastore_alter_table(&commit->call, table, error));
 }
 
 static bool make_folder(Commit *commit, const char *folder, Error *error) {
@@ -298,7 +307,8 @@ bool hive_commit(const HiveTable *hive, Arena *arena, Storage *storage, const St
     MetaPartitions existing = {0};
     MetaTable *table = fetch_table(&commit, error);
     if (!table || !fetch_partitions(&commit, &existing, error) ||
-        !adopt_existing(&commit, &existing, error) || !forget_statistics(&commit, table, error)) {
+        !adopt_existing(&commit, &existing, error) ||
+        !forget_statistics(&commit, table, &existing, error)) {
         return false;
     }
 

@@ -156,9 +156,7 @@ static void find_wanted(const HiveTable *hive, Arena *arena, const Predicate *pr
     TypeKind kind = key_type(hive, key).kind;
     Value value = predicate->values.items[0];
     if ((kind == TYPE_TEXT || kind == TYPE_VARCHAR) && value.bytes.length > 0) {
-        while (wanted->count < hive->keys.count) {
-            vector_push(arena, wanted, NULL);
-        }
+        wanted->count = hive->keys.count;
         wanted->items[key] = arena_slice_text(arena, value.bytes);
     }
 }
@@ -168,7 +166,7 @@ static bool list_names(const HiveTable *hive, Arena *arena, const Predicate *pre
     if (hive->untracked) {
         return list_untracked_names(hive, arena, names, error);
     }
-    TextList wanted = {0};
+    TextList wanted = {.items = arena_array(arena, const char *, hive->keys.count)};
     if (predicate) {
         find_wanted(hive, arena, predicate, &wanted);
     }

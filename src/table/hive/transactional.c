@@ -36,9 +36,9 @@ static bool parse_write_folder(const char *name, WriteFolder *folder) {
     return folder->is_base ? count == 1 : count >= 2 && folder->first <= folder->last;
 }
 
-static bool contains(const int64_t *ids, size_t count, int64_t id) {
-    for (size_t i = 0; i < count; i++) {
-        if (ids[i] == id) {
+static bool contains(const MetaIds *ids, int64_t id) {
+    for (size_t i = 0; i < ids->count; i++) {
+        if (ids->items[i] == id) {
             return true;
         }
     }
@@ -46,7 +46,11 @@ static bool contains(const int64_t *ids, size_t count, int64_t id) {
 }
 
 static bool is_committed_write(const MetaWriteIds *ids, int64_t id) {
-    return id <= ids->high_watermark && !contains(ids->invalid.items, ids->invalid.count, id);
+    return id <= ids->high_watermark && !contains(&ids->invalid, id);
+}
+
+static bool is_committed_transaction(const MetaWriteIds *ids, int64_t id) {
+    return id <= ids->transaction_watermark && !contains(&ids->invalid_transactions, id);
 }
 
 /* Hive 3 marks the base that a compaction wrote, as opposed to INSERT OVERWRITE, with a file. */
@@ -63,9 +67,8 @@ static bool decide_visible(const HiveTable *hive, Arena *arena, const WriteFolde
                            bool *visible, Error *error) {
     const MetaWriteIds *ids = hive->write_ids;
     *visible = false;
-    if (folder->transaction > 0) {
-        return fail(error, ERROR_NOT_SUPPORTED, "Tarn does not support the compacted folder '%s'",
-                    folder->entry.path);
+    if (folder->transaction > 0 && !is_committed_transaction(ids, folder->transaction)) {
+        return true;
     }
     bool compacted = folder->transaction > 0 || (!folder->is_base && folder->first < folder->last);
     if (!compacted && folder->is_base &&
