@@ -1,6 +1,8 @@
 /* The tree of column readers: their streams, NULLs, nesting and seeking. */
 #include "format/orc/column.h"
 
+#include "format/orc/statistics.h"
+
 enum {
     ENCODING_HAS_DICTIONARY = 1,
     ENCODING_IS_VERSION_2 = 2,
@@ -113,6 +115,9 @@ static bool add_child(OrcColumn *parent, uint32_t id, bool is_top_level, OrcStre
                           .kind = type->kind,
                           .type = stripe->file->tail->types[id],
                           .is_top_level = is_top_level};
+    if (is_top_level) {
+        column->promised = orc_promised_bounds(stripe->file->tail, id);
+    }
     vector_push(stripe->arena, &parent->children, column);
     /* A column with a union somewhere inside may be read for its other parts. */
     if (column->type.kind == TYPE_UNSUPPORTED) {
@@ -232,11 +237,21 @@ static bool read_lists(OrcColumn *column, const OrcRows *rows, Error *error) {
     return read_elements(column, rows->vector, first, end, error);
 }
 
+static bool fail_promise(const OrcColumn *column, Error *error) {
+    return orc_column_fail(column, "a value that the file's own statistics rule out", error);
+}
+
 static bool read_simple(OrcColumn *column, const OrcRows *rows, Error *error) {
     size_t size = orc_value_size(column);
     char *values = (char *)duckdb_vector_get_data(rows->vector) + rows->first * size;
     if (!orc_read_values(column, rows->value_count, values, error)) {
         return false;
+    }
+    const Bounds *promised = &column->promised;
+    if (promised->least.kind != VALUE_NULL &&
+        !orc_are_within(values, size, rows->value_count, orc_bound_number(promised->least),
+                        orc_bound_number(promised->greatest))) {
+        return fail_promise(column, error);
     }
     if (rows->mask) {
         orc_spread(values, size, rows->mask, rows->count);
@@ -252,6 +267,9 @@ static bool read_column(OrcColumn *column, OrcRows rows, Error *error) {
     }
     if (!read_presence(column, &rows, mask, error)) {
         return false;
+    }
+    if (rows.mask && column->promised.no_nulls) {
+        return fail_promise(column, error);
     }
     if (rows.mask) {
         set_validity(&rows);

@@ -12,6 +12,7 @@ struct OrcColumn {
     OrcKind kind;
     Type type;
     bool is_top_level;
+    Bounds promised;
     /* Those that its kind uses, in the order of their positions in a row index. */
     OrcBits *present;
     OrcBits *booleans;

@@ -156,6 +156,26 @@ VECTORISED bool orc_narrow(const uint64_t *values, size_t count, size_t size, vo
     return excess == 0;
 }
 
+#define FIND_OUTSIDE(T)                                                                            \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        outside |= (((const T *)values)[i] < (T)least) | (((const T *)values)[i] > (T)greatest);   \
+    }
+
+VECTORISED bool orc_are_within(const void *values, size_t size, size_t count, int64_t least,
+                               int64_t greatest) {
+    int outside = 0;
+    if (size == sizeof(int8_t)) {
+        FIND_OUTSIDE(int8_t)
+    } else if (size == sizeof(int16_t)) {
+        FIND_OUTSIDE(int16_t)
+    } else if (size == sizeof(int32_t)) {
+        FIND_OUTSIDE(int32_t)
+    } else {
+        FIND_OUTSIDE(int64_t)
+    }
+    return !outside;
+}
+
 VECTORISED uint64_t orc_greatest(const uint64_t *values, size_t count) {
     uint64_t greatest = 0;
     for (size_t i = 0; i < count; i++) {

@@ -36,6 +36,8 @@ size_t orc_take_short_varints(const uint8_t **input, const uint8_t *end, size_t 
 
 /* Stores signed numbers in `size` bytes each: 2, 4 or 8. False if one does not fit. */
 MUST_USE bool orc_narrow(const uint64_t *values, size_t count, size_t size, void *output);
+/* Of signed numbers of 1, 2, 4 or 8 bytes. The bounds fit that size. */
+bool orc_are_within(const void *values, size_t size, size_t count, int64_t least, int64_t greatest);
 uint64_t orc_greatest(const uint64_t *values, size_t count);
 bool orc_is_ascii(const uint8_t *bytes, size_t size);
 

@@ -3,6 +3,7 @@
 
 #include "format/orc/column.h"
 #include "format/orc/prune.h"
+#include "format/orc/statistics.h"
 
 typedef struct StripeReader {
     const OrcFile *file;
@@ -79,10 +80,16 @@ static bool next_batch(void *state, const duckdb_vector *vectors, size_t *count,
     return *count == 0 || orc_row_read(reader->row, vectors, *count, error);
 }
 
+static Bounds column_bounds(const FormatFile *base, size_t column) {
+    const OrcTail *tail = ((const OrcFile *)base)->tail;
+    return orc_promised_bounds(tail, tail->column_ids[column]);
+}
+
 const Format orc_format = {
     .name = "ORC",
     .has_footer = true,
     .open = orc_open,
+    .bounds = column_bounds,
     .start = start_stripe,
     .next = next_batch,
 };

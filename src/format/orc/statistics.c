@@ -62,8 +62,8 @@ static void bound_decimals(const OrcSummary *summary, Type type, Bounds *bounds)
 
 static void bound_dates(const OrcSummary *summary, Bounds *bounds) {
     const Orc__IntegerRange *range = summary->statistics->dates;
-    if (!range || range->least != (int32_t)range->least ||
-        range->greatest != (int32_t)range->greatest) {
+    if (!range || !range->has_least || !range->has_greatest ||
+        range->least != (int32_t)range->least || range->greatest != (int32_t)range->greatest) {
         return;
     }
     bound_integers(range, VALUE_DATE, bounds);
@@ -150,8 +150,7 @@ static void bound_texts(Arena *arena, const OrcSummary *summary, const Predicate
     }
 }
 
-static void bound_values(Arena *arena, const OrcSummary *summary, const Predicate *leaf,
-                         Bounds *bounds) {
+static void bound_values(const OrcSummary *summary, Bounds *bounds) {
     const Orc__Statistics *statistics = summary->statistics;
     Type type = summary->tail->types[summary->column];
     switch (summary->tail->footer->types[summary->column]->kind) {
@@ -185,27 +184,69 @@ static void bound_values(Arena *arena, const OrcSummary *summary, const Predicat
     case ORC_INSTANT:
         bound_times(summary, value_kind_of(type), bounds);
         break;
-    case ORC_STRING:
-    case ORC_VARCHAR:
-        bound_texts(arena, summary, leaf, bounds);
-        break;
     default:
-        /* CHAR among them: its bounds are of the padded text. */
         break;
     }
 }
 
-bool orc_statistics_may_match(Arena *arena, const OrcSummary *summary, const Predicate *leaf) {
+/* Some writers leave out the flag or the count, so each must bear out the other. */
+static Bounds bound_nulls(const OrcSummary *summary) {
     const Orc__Statistics *statistics = summary->statistics;
     if (!statistics || !statistics->has_value_count) {
-        return true;
+        return (Bounds){0};
     }
-    /* Some writers leave out the flag or the count, so each must bear out the other. */
-    Bounds bounds = {.no_nulls = statistics->has_any_null && !statistics->any_null &&
-                                 statistics->value_count == summary->row_count,
-                     .only_nulls = statistics->any_null && statistics->value_count == 0};
-    if (statistics->value_count > 0 && summary->tail->postscript->writer_version != VERSION_FIRST) {
-        bound_values(arena, summary, leaf, &bounds);
+    return (Bounds){.no_nulls = statistics->has_any_null && !statistics->any_null &&
+                                statistics->value_count == summary->row_count,
+                    .only_nulls = statistics->any_null && statistics->value_count == 0};
+}
+
+static bool has_value_bounds(const OrcSummary *summary) {
+    return summary->statistics && summary->statistics->value_count > 0 &&
+           summary->tail->postscript->writer_version != VERSION_FIRST;
+}
+
+bool orc_statistics_may_match(Arena *arena, const OrcSummary *summary, const Predicate *leaf) {
+    Bounds bounds = bound_nulls(summary);
+    OrcKind kind = summary->tail->footer->types[summary->column]->kind;
+    /* Not CHAR, whose bounds are of the padded text. */
+    if (has_value_bounds(summary) && (kind == ORC_STRING || kind == ORC_VARCHAR)) {
+        bound_texts(arena, summary, leaf, &bounds);
+    } else if (has_value_bounds(summary)) {
+        bound_values(summary, &bounds);
     }
     return bounds_may_match(&bounds, leaf);
+}
+
+static bool is_plausible(Type type, const Bounds *bounds) {
+    Int128 least = INT64_MIN;
+    Int128 greatest = INT64_MAX;
+    if (type_is_integer(type)) {
+        type_integer_range(type, &least, &greatest);
+    }
+    return value_compare(bounds->least, bounds->greatest) <= 0 &&
+           orc_bound_number(bounds->least) >= least &&
+           orc_bound_number(bounds->greatest) <= greatest;
+}
+
+Bounds orc_promised_bounds(const OrcTail *tail, uint32_t column) {
+    const Orc__Footer *footer = tail->footer;
+    if (!is_apache(tail) || footer->n_statistics != footer->n_types ||
+        tail->types[column].kind == TYPE_UNSUPPORTED) {
+        return (Bounds){0};
+    }
+    OrcSummary summary = {.tail = tail,
+                          .column = column,
+                          .statistics = footer->statistics[column],
+                          .row_count = tail->row_count};
+    Bounds bounds = {.no_nulls = bound_nulls(&summary).no_nulls};
+    Type type = tail->types[column];
+    bool is_short_decimal = type.kind == TYPE_DECIMAL && type.precision <= SHORT_DECIMAL_DIGITS;
+    if (has_value_bounds(&summary) &&
+        (type_is_integer(type) || type.kind == TYPE_DATE || is_short_decimal)) {
+        bound_values(&summary, &bounds);
+    }
+    if (value_is_comparable(bounds.least, bounds.greatest) && !is_plausible(type, &bounds)) {
+        return (Bounds){0};
+    }
+    return bounds;
 }

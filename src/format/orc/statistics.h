@@ -13,6 +13,14 @@ typedef struct OrcSummary {
     const TimeZone *zone; /* the writer's, or NULL if it is not known yet */
 } OrcSummary;
 
+/* The part of a top-level column's file statistics that queries are planned on. DuckDB sizes arrays
+ * by it, so the reader holds every value to it. It bounds only what a vector has as integers. */
+Bounds orc_promised_bounds(const OrcTail *tail, uint32_t column);
+
+static inline int64_t orc_bound_number(Value bound) {
+    return bound.kind == VALUE_DECIMAL ? (int64_t)bound.unscaled : bound.integer;
+}
+
 /* Each is false only if none of the rows can satisfy the leaf. */
 bool orc_statistics_may_match(Arena *arena, const OrcSummary *summary, const Predicate *leaf);
 bool orc_bloom_may_match(const Orc__Bloom *bloom, const Predicate *leaf);
