@@ -249,6 +249,7 @@ typedef struct TablesStatement {
 typedef struct TransactionStatement {
     bool read_only;  /* BEGIN's */
     bool read_write; /* BEGIN's */
+    bool snapshot;   /* BEGIN's WITH CONSISTENT SNAPSHOT */
     bool chain;      /* AND CHAIN */
 } TransactionStatement;
 

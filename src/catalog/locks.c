@@ -76,15 +76,22 @@ static const LockName *find_blocked(const Locks *locks, const LockRequest *reque
     return NULL;
 }
 
-static void enlist(Locks *locks, const LockRequest *request, LockName name) {
-    Lock *lock = NULL;
+static bool is_listed(const Locks *locks, const void *owner, LockMode mode, LockName name) {
+    const Lock *lock = NULL;
     LIST_FOREACH(lock, &locks->all, link) {
-        if (lock->owner == request->owner && lock->mode == request->mode && overlaps(lock, name) &&
+        if (lock->owner == owner && lock->mode == mode && overlaps(lock, name) &&
             (name.table || !lock->table)) {
-            return;
+            return true;
         }
     }
-    lock = memory_allocate(sizeof *lock);
+    return false;
+}
+
+static void enlist(Locks *locks, const LockRequest *request, LockName name) {
+    if (is_listed(locks, request->owner, request->mode, name)) {
+        return;
+    }
+    Lock *lock = memory_allocate(sizeof *lock);
     *lock = (Lock){.owner = request->owner,
                    .mode = request->mode,
                    .database = memory_copy_text(name.database),
@@ -144,6 +151,13 @@ bool locks_acquire(Locks *locks, const LockRequest *request, Error *error) {
     }
     pthread_mutex_unlock(&locks->mutex);
     return acquired;
+}
+
+bool locks_holds(Locks *locks, const void *owner, LockMode mode, LockName name) {
+    pthread_mutex_lock(&locks->mutex);
+    bool holds = is_listed(locks, owner, mode, name);
+    pthread_mutex_unlock(&locks->mutex);
+    return holds;
 }
 
 void locks_release(Locks *locks, const void *owner, LockMode mode) {

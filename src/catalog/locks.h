@@ -33,5 +33,6 @@ void locks_destroy(Locks *locks);
 
 /* Takes all of the names or none; ERROR_LOCK_TIMEOUT when the time is up. */
 MUST_USE bool locks_acquire(Locks *locks, const LockRequest *request, Error *error);
+bool locks_holds(Locks *locks, const void *owner, LockMode mode, LockName name);
 /* Releases all that the owner holds in that mode. */
 void locks_release(Locks *locks, const void *owner, LockMode mode);

@@ -95,6 +95,12 @@ bool transaction_begin(Session *session, Error *error) {
     return true;
 }
 
+/* DuckDB takes it when the transaction first names a table. */
+bool transaction_take_snapshot(Session *session, Error *error) {
+    return open_engine(session, error) &&
+           db_run(session->connection, "SELECT 1 FROM " SYSTEM_SCHEMA ".facts LIMIT 0", error);
+}
+
 bool transaction_check_writable(const Session *session, Error *error) {
     return !would_be_read_only(session) ||
            fail(error, ERROR_READ_ONLY_TRANSACTION,

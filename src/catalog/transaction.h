@@ -8,6 +8,8 @@
 
 /* Commits the open transaction, if any, and starts another. */
 MUST_USE bool transaction_begin(Session *session, Error *error);
+/* Now, rather than at the first use of a table. */
+MUST_USE bool transaction_take_snapshot(Session *session, Error *error);
 /* The transaction is over even if this fails. */
 MUST_USE bool transaction_commit(Session *session, Error *error);
 void transaction_roll_back(Session *session);

@@ -22,7 +22,7 @@ static bool begin(Command *command, Error *error) {
     }
     transaction->read_only =
         statement->read_only || (transaction->read_only && !statement->read_write);
-    return true;
+    return !statement->snapshot || transaction_take_snapshot(command->session, error);
 }
 
 static bool end(Command *command, Error *error) {

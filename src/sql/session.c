@@ -136,6 +136,7 @@ void read_begin(Parser *parser, Node *node) {
             begin.read_write = true;
         } else {
             expect(parser, "WITH CONSISTENT SNAPSHOT");
+            begin.snapshot = true;
         }
     }
     node->transaction = arena_copy(parser->arena, &begin, sizeof begin);

@@ -214,6 +214,12 @@ static bool describe_view(const Command *command, LocalTable *table, Error *erro
     if (!query || !variables_get(session, arena, VARIABLE_SESSION, "sql_mode", &sql_mode, error)) {
         return false;
     }
+    /* Binding has locked every name that the query reads, through other views too. */
+    if (locks_holds(session->instance->locks, session, LOCK_READ,
+                    (LockName){table->database, table->name})) {
+        return fail(error, ERROR_VIEW_RECURSION, "The view '%s.%s' would read itself",
+                    table->database, table->name);
+    }
     if (statement->columns.count > 0 && statement->columns.count != query->columns.count) {
         return fail(error, ERROR_COLUMN_LIST_COUNT,
                     "In definition of view, SELECT list and column names list have different "
