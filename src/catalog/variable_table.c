@@ -19,7 +19,7 @@ static const struct {
     uint32_t flags;
     const char *implies;
 } modes[] = {
-    {"REAL_AS_FLOAT", MODE_REAL_AS_FLOAT, NULL},
+    {"REAL_AS_FLOAT", 0, NULL},
     {"PIPES_AS_CONCAT", MODE_PIPES_AS_CONCAT, NULL},
     {"ANSI_QUOTES", MODE_ANSI_QUOTES, NULL},
     {"IGNORE_SPACE", 0, NULL},

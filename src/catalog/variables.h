@@ -17,8 +17,7 @@ enum {
     MODE_NO_BACKSLASH_ESCAPES = 1 << 2,
     MODE_ONLY_FULL_GROUP_BY = 1 << 3,
     MODE_NO_AUTO_VALUE_ON_ZERO = 1 << 4,
-    MODE_REAL_AS_FLOAT = 1 << 5,
-    MODE_ERROR_FOR_DIVISION_BY_ZERO = 1 << 6,
+    MODE_ERROR_FOR_DIVISION_BY_ZERO = 1 << 5,
 };
 
 /* A session's variables that the server acts on, decoded. Only variables.c changes them. */

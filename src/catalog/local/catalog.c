@@ -110,8 +110,11 @@ static bool load_entry(LocalCatalog *catalog, Arena *arena, const Value *row, Er
                     row[0].integer);
     }
     Entry *entry = create_entry();
-    entry->database = database ? copy_database(entry->arena, database) : NULL;
-    entry->table = table ? local_table_copy(entry->arena, table) : NULL;
+    if (database) {
+        entry->database = copy_database(entry->arena, database);
+    } else {
+        entry->table = local_table_copy(entry->arena, table);
+    }
     entry->counter.stored = row[3].kind == VALUE_NULL ? 0 : row[3].natural;
     entry->counter.last = entry->counter.stored;
     attach(catalog, entry);
