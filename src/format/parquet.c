@@ -129,6 +129,14 @@ static const void *decode_footer(void *context, StorageFile *file, Arena *arena,
         return NULL;
     }
     arena_defer(arena, db_parquet_free_footer, decoded);
+    const char *codec = db_parquet_missing_codec(decoded);
+    if (codec) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "Cannot read '%s': Tarn does not support Parquet compressed with %s; rewrite it "
+                  "with Snappy, zstd, gzip or LZ4_RAW",
+                  storage_file_path(file), codec);
+        return NULL;
+    }
     *extra_bytes = db_parquet_footer_bytes(decoded);
     Footer *footer = arena_new(arena, Footer);
     footer->decoded = decoded;

@@ -337,6 +337,20 @@ const char *db_parquet_property(const DbParquetFooter *footer, const char *key) 
     return nullptr;
 }
 
+const char *db_parquet_missing_codec(const DbParquetFooter *footer) {
+    for (const auto &group : footer->metadata().row_groups) {
+        for (const auto &column : group.columns) {
+            if (column.meta_data.codec == duckdb_parquet::CompressionCodec::LZ4) {
+                return "Hadoop's LZ4";
+            }
+            if (column.meta_data.codec == duckdb_parquet::CompressionCodec::LZO) {
+                return "LZO";
+            }
+        }
+    }
+    return nullptr;
+}
+
 int64_t db_parquet_row_count(const DbParquetFooter *footer) {
     return footer->metadata().num_rows;
 }

@@ -36,6 +36,8 @@ const DbParquetColumn *db_parquet_schema(const DbParquetFooter *footer);
 const char *db_parquet_created_by(const DbParquetFooter *footer);
 /* NULL if absent. */
 const char *db_parquet_property(const DbParquetFooter *footer, const char *key);
+/* The name of a codec that the file uses and the decoder lacks, or NULL. */
+const char *db_parquet_missing_codec(const DbParquetFooter *footer);
 int64_t db_parquet_row_count(const DbParquetFooter *footer);
 size_t db_parquet_group_count(const DbParquetFooter *footer);
 int64_t db_parquet_group_rows(const DbParquetFooter *footer, size_t group);

@@ -1,0 +1,91 @@
+"""The files of apache/parquet-testing, each as a Hive table, against pyarrow."""
+
+import json
+import math
+import os
+import shutil
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.scan.tables import external
+
+FILES = sorted((Path(os.environ["CORPUS"]) / "parquet-testing/data").glob("*.parquet"))
+
+# The files that Tarn refuses, with the error's number and the words that say why.
+REFUSED = {
+    "hadoop_lz4_compressed": (1235, "LZ4"),
+    "hadoop_lz4_compressed_larger": (1235, "LZ4"),
+    "non_hadoop_lz4_compressed": (1235, "LZ4"),
+}
+
+
+def hive_type(kind):
+    types = pa.types
+    if types.is_map(kind):
+        return f"MAP<{hive_type(kind.key_type)},{hive_type(kind.item_type)}>"
+    if types.is_list(kind):
+        return f"ARRAY<{hive_type(kind.value_type)}>"
+    if types.is_struct(kind):
+        fields = ",".join(f"`{field.name.lower()}`:{hive_type(field.type)}" for field in kind)
+        return f"STRUCT<{fields}>"
+    if types.is_decimal(kind):
+        return f"DECIMAL({kind.precision},{kind.scale})"
+    plain = {
+        types.is_uint64: "DECIMAL(20,0)",
+        types.is_integer: "BIGINT",
+        types.is_floating: "DOUBLE",
+        types.is_boolean: "BOOLEAN",
+        types.is_timestamp: "TIMESTAMP",
+        types.is_string: "STRING",
+        types.is_null: "INT",
+    }
+    return next((name for matches, name in plain.items() if matches(kind)), "BINARY")
+
+
+def as_sent(value, kind, in_json=False):
+    """A pyarrow value as PyMySQL gives it, with nested ones parsed."""
+    if value is None:
+        return None
+    if pa.types.is_map(kind):
+        return {str(key): as_sent(item, kind.item_type, True) for key, item in value}
+    if pa.types.is_list(kind):
+        return [as_sent(item, kind.value_type, True) for item in value]
+    if pa.types.is_struct(kind):
+        return {field.name.lower(): as_sent(value[field.name], field.type, True) for field in kind}
+    if isinstance(value, datetime):
+        value = value.replace(tzinfo=None)
+        return value.isoformat(" ", "microseconds") if in_json else value
+    return value
+
+
+def comparable(value):
+    return "NaN" if isinstance(value, float | Decimal) and math.isnan(value) else value
+
+
+def test_the_corpus_is_there():
+    assert set(REFUSED) < {path.stem for path in FILES}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_agrees_with_pyarrow(lake, tmp_path, path):
+    shutil.copy(path, tmp_path)
+    expected = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
+    columns = ", ".join(f"`{field.name}` {hive_type(field.type)}" for field in expected.schema)
+    sql = f"SELECT * FROM {external(lake, tmp_path, columns)}"
+    if path.stem in REFUSED:
+        code, words = REFUSED[path.stem]
+        error = lake.error(sql)
+        assert (error.code, words in error.message) == (code, True), error
+        return
+    rows = lake.rows(sql)
+    for index, field in enumerate(expected.schema):
+        cells = [row[index] for row in rows]
+        if pa.types.is_nested(field.type):
+            cells = [cell and json.loads(cell) for cell in cells]
+        wanted = [as_sent(value, field.type) for value in expected[index].to_pylist()]
+        assert list(map(comparable, cells)) == list(map(comparable, wanted)), field.name
