@@ -27,8 +27,11 @@ typedef struct Registration {
 
 bool db_install_bridge(DbDatabase *database, Error *error) {
     DbConnection *connection = db_connect(database, NULL, error);
-    /* That cache would keep an entry for every name, and no name is used twice. */
-    bool ok = connection && db_run(connection, "SET enable_external_file_cache = false", error) &&
+    /* The first would keep an entry for every name. The second only passes footers to the bridge.
+     */
+    static const char caches[] = "SET enable_external_file_cache = false;"
+                                 "SET GLOBAL parquet_metadata_cache = true";
+    bool ok = connection && db_run(connection, caches, error) &&
               bridge_install_files(db_database_handle(database), error) &&
               bridge_install_scan(db_database_handle(database), error);
     db_disconnect(connection);
@@ -48,18 +51,15 @@ static uint64_t register_object(DbConnection *connection, Arena *arena, void *ob
     return registration->id;
 }
 
-static const char *make_name(DbConnection *connection, Arena *arena, Named named) {
-    uint64_t id = register_object(connection, arena, arena_copy(arena, &named, sizeof named));
-    return arena_printf(arena, BRIDGE_SCHEME "%" PRIu64, id);
-}
-
 const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *access,
                          const char *path) {
-    return make_name(connection, arena, (Named){.access = access, .path = arena_text(arena, path)});
+    Named *named = arena_new(arena, Named);
+    *named = (Named){.access = access, .path = arena_text(arena, path)};
+    return arena_printf(arena, BRIDGE_SCHEME "%" PRIu64, register_object(connection, arena, named));
 }
 
-const char *db_open_file_name(DbConnection *connection, Arena *arena, StorageFile *file) {
-    return make_name(connection, arena, (Named){.file = file});
+void *db_readable_file(Arena *arena, StorageFile *file) {
+    return arena_copy(arena, &(Named){.file = file}, sizeof(Named));
 }
 
 const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan) {

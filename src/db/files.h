@@ -12,8 +12,8 @@ MUST_USE bool db_install_bridge(DbDatabase *database, Error *error);
  * appends to the name ("/a/b.parquet") is appended to the path. Errors name the real path. */
 const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *access,
                          const char *path);
-/* The same, to read a file that is open. */
-const char *db_open_file_name(DbConnection *connection, Arena *arena, StorageFile *file);
+/* An open file, for the Parquet decoder. */
+void *db_readable_file(Arena *arena, StorageFile *file);
 
 /* A FROM item that reads the scan, for as long as the arena lasts. */
 const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan);

@@ -14,6 +14,7 @@ typedef enum Method {
     METHOD_TIME,
     METHOD_LIST, /* and maps, which are lists of structs */
     METHOD_STRUCT,
+    METHOD_WRAP, /* into a struct, from its lone field */
 } Method;
 
 struct Conversion {
@@ -83,6 +84,16 @@ static bool plan_scalar(Conversion *plan) {
 
 static bool plan_into(Arena *arena, Conversion *plan);
 
+static bool plan_fields(Arena *arena, Conversion *plan);
+
+static bool plan_wrap(Arena *arena, Conversion *plan, const Field *lone) {
+    plan->from = (Type){.kind = TYPE_STRUCT};
+    vector_push(arena, &plan->from.fields, (Field){.name = lone->name, .type = lone->type});
+    bool fits = plan_fields(arena, plan);
+    plan->method = METHOD_WRAP;
+    return fits;
+}
+
 static bool plan_fields(Arena *arena, Conversion *plan) {
     const Fields *from = &plan->from.fields;
     const Fields *to = &plan->to.fields;
@@ -98,7 +109,8 @@ static bool plan_fields(Arena *arena, Conversion *plan) {
             .zone = plan->zone,
             .source = source ? (size_t)(source - from->items) : 0,
         };
-        if (!plan_into(arena, child)) {
+        bool wraps = source && source->id == LONE_FIELD_ID && child->to.kind == TYPE_STRUCT;
+        if (!(wraps ? plan_wrap(arena, child, source) : plan_into(arena, child))) {
             return false;
         }
         same = same && source && child->method == METHOD_NONE && child->source == i &&
@@ -257,8 +269,10 @@ static bool convert_fields(const Conversion *plan, duckdb_vector from, duckdb_ve
                            size_t count) {
     for (size_t i = 0; i < plan->to.fields.count; i++) {
         const Conversion *child = &plan->children[i];
-        if (!convert_part(child, duckdb_struct_vector_get_child(from, child->source),
-                          duckdb_struct_vector_get_child(to, i), count)) {
+        duckdb_vector source = plan->method == METHOD_WRAP
+                                   ? from
+                                   : duckdb_struct_vector_get_child(from, child->source);
+        if (!convert_part(child, source, duckdb_struct_vector_get_child(to, i), count)) {
             return false;
         }
     }
@@ -305,6 +319,8 @@ bool conversion_apply(const Conversion *conversion, duckdb_vector from, duckdb_v
         return convert_list(conversion, from, to, count);
     case METHOD_STRUCT:
         copy_validity(from, to, count);
+        return convert_fields(conversion, from, to, count);
+    case METHOD_WRAP:
         return convert_fields(conversion, from, to, count);
     default:
         return convert_values(conversion, from, to, count);

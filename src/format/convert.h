@@ -3,6 +3,11 @@
 
 #include "db/batch.h"
 
+/* The id of an array's element that stands for a struct with only that field. */
+enum {
+    LONE_FIELD_ID = -1
+};
+
 typedef struct Conversion Conversion;
 
 /* NULL if the type does not fit. Instants and wall-clock times meet in `zone`. */

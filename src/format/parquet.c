@@ -1,7 +1,9 @@
 /* Parquet as a Format. DuckDB decodes it; footers are cached, and a row group is a unit. */
 #include "format/format.h"
 
+#include "db/bridge/bridge.h"
 #include "db/files.h"
+#include "format/convert.h"
 #include "format/parquet_time.h"
 
 #include <inttypes.h>
@@ -18,7 +20,7 @@ typedef struct ParquetFile {
     FormatFile base;
     StorageFile *file;
     duckdb_connection connection;
-    const char *name; /* DuckDB's for it */
+    void *readable;
     const DbParquetFooter *footer;
     ParquetTimes times;
 } ParquetFile;
@@ -27,7 +29,8 @@ typedef struct ParquetUnit {
     const ParquetFile *file;
     size_t index;
     const FormatRequest *request;
-    DbParquetGroup *group; /* NULL if it is skipped */
+    DbParquetGroup *group; /* NULL if nothing is decoded */
+    int64_t bare_rows;     /* those left, when no column is requested */
     bool *corrects;        /* for each requested column, whether its times need correcting */
 } ParquetUnit;
 
@@ -51,7 +54,11 @@ static Fields fields_of(Arena *arena, const DbParquetColumn *parent) {
     Fields fields = {0};
     for (size_t i = 0; i < parent->child_count; i++) {
         const DbParquetColumn *child = &parent->children[i];
-        Field field = {.name = child->name, .type = type_of_column(arena, child)};
+        Field field = {
+            .name = child->name,
+            .type = type_of_column(arena, child),
+            .id = parent->has_lone_field ? LONE_FIELD_ID : 0,
+        };
         vector_push(arena, &fields, field);
     }
     return fields;
@@ -93,14 +100,15 @@ static bool name_failure(const ParquetFile *parquet, Error *error) {
         strstr(error->message, storage_file_path(parquet->file))) {
         return false;
     }
-    const char *name = strstr(error->message, parquet->name);
+    const char *name = strstr(error->message, BRIDGE_LOANED_NAME);
     if (!name) {
         return storage_fail_damaged(parquet->file, error, "it is not sound Parquet: %s",
                                     error->message);
     }
-    return storage_fail_damaged(
-        parquet->file, error, "it is not sound Parquet: %.*s%s%s", (int)(name - error->message),
-        error->message, path_name(storage_file_path(parquet->file)), name + strlen(parquet->name));
+    return storage_fail_damaged(parquet->file, error, "it is not sound Parquet: %.*s%s%s",
+                                (int)(name - error->message), error->message,
+                                path_name(storage_file_path(parquet->file)),
+                                name + strspn(name, BRIDGE_LOANED_NAME "0123456789"));
 }
 
 /* Some writers leave the footer's own total at 0, which is no damage. */
@@ -123,7 +131,8 @@ static bool count_rows(StorageFile *file, Footer *footer, Error *error) {
 static const void *decode_footer(void *context, StorageFile *file, Arena *arena,
                                  size_t *extra_bytes, Error *error) {
     const ParquetFile *parquet = context;
-    DbParquetFooter *decoded = db_parquet_read_footer(parquet->connection, parquet->name, error);
+    DbParquetFooter *decoded =
+        db_parquet_read_footer(parquet->connection, parquet->readable, error);
     if (!decoded) {
         name_failure(parquet, error);
         return NULL;
@@ -149,7 +158,7 @@ static FormatFile *parquet_open(Arena *arena, const FormatContext *context,
     ParquetFile *parquet = arena_new(arena, ParquetFile);
     parquet->file = file;
     parquet->connection = db_connection_handle(context->connection);
-    parquet->name = db_open_file_name(context->connection, arena, file);
+    parquet->readable = db_readable_file(arena, file);
     const Footer *footer = storage_cached(file, arena, decode_footer, parquet, error);
     if (!footer) {
         return NULL;
@@ -211,6 +220,14 @@ static bool group_may_match(void *context, const Predicate *leaf) {
     return bounds_may_match(&bounds, leaf);
 }
 
+static bool holds_int96(const DbParquetColumn *column) {
+    bool holds = column->time == DB_PARQUET_INT96;
+    for (size_t i = 0; i < column->child_count; i++) {
+        holds = holds || holds_int96(&column->children[i]);
+    }
+    return holds;
+}
+
 static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
                            const FormatRequest *request, Error *error) {
     const ParquetFile *parquet = (const ParquetFile *)file;
@@ -225,17 +242,21 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
         !predicate_may_match(request->predicate, group_may_match, unit)) {
         return unit;
     }
+    if (request->column_count == 0) {
+        unit->bare_rows = db_parquet_group_rows(parquet->footer, index);
+        return unit;
+    }
     /* The decoder filters what is stored, which is right only if that is not corrected later. */
     const DbFilter **filters = arena_array(arena, const DbFilter *, request->column_count);
     for (size_t i = 0; i < request->column_count; i++) {
         unit->corrects[i] = needs_correction(parquet, index, request->columns[i]);
-        if (!unit->corrects[i]) {
+        if (!unit->corrects[i] && !holds_int96(stored_column(parquet, request->columns[i]))) {
             filters[i] = request->filters[i];
             request->filters[i] = NULL;
         }
     }
     DbParquetRequest decoding = {
-        .name = parquet->name,
+        .file = parquet->readable,
         .footer = parquet->footer,
         .group = index,
         .columns = request->columns,
@@ -252,8 +273,9 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
 }
 
 static bool parquet_next(void *state, const duckdb_vector *vectors, size_t *count, Error *error) {
-    const ParquetUnit *unit = state;
-    *count = 0;
+    ParquetUnit *unit = state;
+    *count = (size_t)MINIMUM(unit->bare_rows, BATCH_CAPACITY);
+    unit->bare_rows -= (int64_t)*count;
     if (unit->group && !db_parquet_next(unit->group, vectors, count, error)) {
         return name_failure(unit->file, error);
     }

@@ -13,6 +13,8 @@ MUST_USE bool bridge_install_scan(duckdb_database database, Error *error);
 
 /* The file system calls these, in db/files.c. "tarn://7/a/b" is object 7 and the rest, "/a/b". */
 #define BRIDGE_SCHEME "tarn://"
+/* Whatever follows, this names the file that the calling thread has lent for a moment. */
+#define BRIDGE_LOANED_NAME BRIDGE_SCHEME "0/"
 typedef struct BridgePath {
     void *object;
     const char *rest;

@@ -3,6 +3,8 @@
 #include <duckdb/common/file_system.hpp>
 #include <duckdb/main/client_context_state.hpp>
 
+#include <thread>
+
 #include "db/bridge/shared.hpp"
 
 namespace duckdb {
@@ -14,6 +16,7 @@ struct Objects : ClientContextState {
     mutex lock;
     uint64_t last_id = 0;
     unordered_map<uint64_t, void *> by_id;
+    unordered_map<std::thread::id, void *> loans;
 };
 
 shared_ptr<Objects> objects_of(ClientContext &context) {
@@ -27,6 +30,11 @@ BridgePath resolve(const string &name, optional_ptr<FileOpener> opener) {
     auto context = FileOpener::TryGetClientContext(opener);
     if (!context) {
         throw IOException("%s was used outside its connection", name);
+    }
+    if (StringUtil::StartsWith(name, BRIDGE_LOANED_NAME)) {
+        auto objects = objects_of(*context);
+        lock_guard<mutex> guard(objects->lock);
+        return {objects->loans.at(std::this_thread::get_id()), ""};
     }
     return {tarn::find_object(*context, id), rest};
 }
@@ -154,6 +162,18 @@ void *tarn::find_object(duckdb::ClientContext &context, uint64_t id) {
         throw duckdb::IOException("A lake file or scan was used after its statement had ended");
     }
     return found->second;
+}
+
+tarn::Loan::Loan(duckdb::ClientContext &client, void *file) : context(client) {
+    auto objects = duckdb::objects_of(context);
+    std::lock_guard<std::mutex> guard(objects->lock);
+    objects->loans[std::this_thread::get_id()] = file;
+}
+
+tarn::Loan::~Loan() {
+    auto objects = duckdb::objects_of(context);
+    std::lock_guard<std::mutex> guard(objects->lock);
+    objects->loans.erase(std::this_thread::get_id());
 }
 
 uint64_t bridge_add_object(duckdb_connection connection, void *object) {

@@ -1,8 +1,17 @@
-/* Drives DuckDB's ParquetReader with footers that Tarn caches. */
+/* Drives the function that DuckDB's read_parquet runs for each file, with footers that Tarn caches.
+ * The library exports nothing else of its Parquet reader. */
+#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
+#include <duckdb/common/multi_file/table_function_multi_file.hpp>
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/execution/execution_context.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parallel/thread_context.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/filter/expression_filter.hpp>
 #include <duckdb/planner/table_filter_set.hpp>
-#include <parquet_multi_file_info.hpp>
-#include <parquet_reader.hpp>
+#include <duckdb/storage/object_cache.hpp>
+#include <parquet_file_metadata_cache.hpp>
+#include <parquet_types.h>
 
 #include <list>
 
@@ -13,8 +22,10 @@ extern "C" {
 }
 
 struct DbParquetFooter {
+    duckdb::string name; /* by which `bound` opens the file */
     duckdb::shared_ptr<duckdb::ParquetFileMetadataCache> cached;
-    duckdb::unique_ptr<duckdb::ParquetColumnSchema> root;
+    duckdb::unique_ptr<duckdb::FunctionData> bound;
+    duckdb::vector<duckdb::LogicalType> types;
     DbParquetColumn schema = {};
     std::list<std::vector<DbParquetColumn>> owned_columns;
     std::list<std::string> owned_texts;
@@ -26,183 +37,211 @@ struct DbParquetFooter {
 };
 
 struct DbParquetGroup {
-    explicit DbParquetGroup(duckdb::ClientContext &client) : context(client) {
+    explicit DbParquetGroup(duckdb::ClientContext &client) : context(client), thread(client) {
     }
     duckdb::ClientContext &context;
-    duckdb::unique_ptr<duckdb::ParquetReader> reader;
-    duckdb::ParquetReadGlobalState global{nullptr};
-    duckdb::ParquetReadLocalState local;
+    duckdb::ThreadContext thread;
+    duckdb::table_function_t decode = nullptr;
+    const duckdb::FunctionData *bound = nullptr;
+    duckdb::unique_ptr<duckdb::GlobalTableFunctionState> global;
+    duckdb::unique_ptr<duckdb::LocalTableFunctionState> local;
     duckdb::DataChunk chunk;
     bool filter_can_fail = false;
+
+    duckdb::TableFunctionInput input() {
+        return {bound, local.get(), global.get()};
+    }
 };
 
 namespace duckdb {
 namespace {
 
-ParquetOptions reading_options() {
-    ParquetOptions options;
-    options.can_have_nan = true; /* Writers leave NaN out of their bounds. */
-    options.utf8_validation_option = StringColumnReader::Utf8ValidationOption::REPLACE_UTF8;
-    return options;
+using duckdb_parquet::ConvertedType;
+using duckdb_parquet::SchemaElement;
+using duckdb_parquet::Type;
+
+const TableFunctionMultiFileInfo &decoder_of(ClientContext &context) {
+    auto &entry = ExtensionLoader(*context.db, "tarn").GetTableFunction("read_parquet");
+    return entry.functions.GetFunctionByOffset(0)
+        ->function_info->Cast<TableFunctionMultiFileInfo>();
 }
 
-const SchemaElement &element_of(const ParquetColumnSchema &column, const FileMetaData &file) {
-    return file.schema[column.schema_index.GetIndex()];
+/* Reads the footer, unless it has been bound before. Returns the columns as a struct. */
+LogicalType bind_file(ClientContext &context, DbParquetFooter &footer) {
+    vector<Value> arguments = {Value(footer.name)};
+    named_argument_map_t options;
+    options["can_have_nan"] = Value::BOOLEAN(true); /* Writers leave NaN out of their bounds. */
+    options["utf8_validation"] = Value("replace");
+    vector<LogicalType> no_types;
+    vector<Identifier> no_names;
+    BoundTableFunction function(decoder_of(context).function);
+    TableFunctionRef reference;
+    TableFunctionBindInput input(arguments, options, no_types, no_names, nullptr, nullptr, function,
+                                 reference);
+    TableFunctionFileBindInput file_input;
+    file_input.schema_only = true;
+    file_input.file_bind_data = footer.bound.get();
+    input.multi_file_input = &file_input;
+
+    vector<Identifier> names;
+    footer.types.clear();
+    footer.bound = function.bind(context, input, footer.types, names);
+    child_list_t<LogicalType> columns;
+    for (idx_t i = 0; i < names.size(); i++) {
+        columns.emplace_back(names[i], footer.types[i]);
+    }
+    return LogicalType::STRUCT(columns);
 }
 
-void read_raw(ParquetColumnSchema &column, LogicalType type) {
-    column.type = std::move(type);
-    column.type_info = ParquetExtraTypeInfo::NONE;
+/* DuckDB's cache is the only place that shows what a bind decoded. */
+void take_metadata(ClientContext &context, DbParquetFooter &footer) {
+    auto &cache = ObjectCache::GetObjectCache(context);
+    string key = "parquet_metadata-" + footer.name;
+    auto entry = cache.GetObject(key);
+    cache.Delete(key);
+    if (!entry) {
+        throw OutOfMemoryException("no room for the footer of a Parquet file");
+    }
+    footer.cached = shared_ptr_cast<ObjectCacheEntry, ParquetFileMetadataCache>(entry);
 }
 
-/* Keeps to the types that Tarn has. */
-void adjust_leaf(ParquetColumnSchema &column, const FileMetaData &file) {
-    const auto &element = element_of(column, file);
-    switch (column.type.id()) {
-    case LogicalTypeId::TIMESTAMP:
-        /* Only the newer annotation can say that a time is not an instant. */
-        if (!element.__isset.logicalType && !StringUtil::StartsWith(file.created_by, "impala")) {
-            column.type = LogicalType::TIMESTAMP_TZ;
+bool is_annotated(const SchemaElement &element, ConvertedType::type annotation) {
+    return element.__isset.converted_type && element.converted_type == annotation;
+}
+
+/* Has the decoder give only types that Tarn has, as Hive would see them. */
+void simplify(SchemaElement &element) {
+    const auto &kind = element.logicalType.__isset;
+    auto &time = element.logicalType.TIMESTAMP;
+    bool is_millis = is_annotated(element, ConvertedType::TIMESTAMP_MILLIS);
+    if (kind.TIMESTAMP) {
+        time.unit.__isset.MICROS = time.unit.__isset.MICROS || time.unit.__isset.NANOS;
+    } else if (is_millis || is_annotated(element, ConvertedType::TIMESTAMP_MICROS)) {
+        /* The older annotation means an instant. */
+        element.__isset.logicalType = true;
+        element.logicalType.__isset.TIMESTAMP = true;
+        time.isAdjustedToUTC = true;
+        time.unit.__isset.MILLIS = is_millis;
+        time.unit.__isset.MICROS = !is_millis;
+    } else if (kind.UNKNOWN || kind.UUID || kind.VARIANT) {
+        element.__isset.logicalType = false;
+    } else if (is_annotated(element, ConvertedType::JSON)) {
+        element.converted_type = ConvertedType::UTF8;
+    }
+}
+
+/* Walks the decoder's types beside the file's schema, which have the same leaves in one order. */
+class Describer {
+  public:
+    explicit Describer(DbParquetFooter &described)
+        : footer(described), elements(described.metadata().schema) {
+        idx_t next = 0;
+        find_leaves(next, {});
+    }
+
+    DbParquetColumn describe(const string &name, const LogicalType &type, idx_t depth) {
+        DbParquetColumn column = {};
+        column.name = keep(name);
+        column.type_name = keep(StringUtil::Lower(EnumUtil::ToString(type.id())));
+        column.type = LogicalTypeIdToC(type.id());
+        auto &children = footer.owned_columns.emplace_back();
+        if (type.id() == LogicalTypeId::STRUCT) {
+            for (const auto &field : StructType::GetChildTypes(type)) {
+                children.push_back(describe(field.first.GetIdentifierName(), field.second, depth));
+            }
+        } else if (type.id() == LogicalTypeId::MAP) {
+            children.push_back(describe("key", MapType::KeyType(type), depth + 1));
+            children.push_back(describe("value", MapType::ValueType(type), depth + 1));
+        } else if (type.id() == LogicalTypeId::LIST) {
+            idx_t repeated = leaves.at(next_leaf).repeated.at(depth);
+            column.has_lone_field = repeats_lone_field(repeated);
+            children.push_back(
+                describe(column.has_lone_field ? elements[repeated + 1].name : "element",
+                         ListType::GetChildType(type), depth + 1));
+        } else {
+            describe_leaf(type, elements[leaves.at(next_leaf++).element], column);
         }
-        break;
-    case LogicalTypeId::TIMESTAMP_NS:
-    case LogicalTypeId::TIMESTAMP_TZ_NS:
-        column.type = column.type.id() == LogicalTypeId::TIMESTAMP_NS ? LogicalType::TIMESTAMP
-                                                                      : LogicalType::TIMESTAMP_TZ;
-        column.type_info = ParquetExtraTypeInfo::UNIT_MICROS;
-        break;
-    case LogicalTypeId::SQLNULL:
-        if (element.type == Type::INT32) {
-            read_raw(column, LogicalType::INTEGER);
+        column.children = children.data();
+        column.child_count = children.size();
+        return column;
+    }
+
+  private:
+    struct Leaf {
+        idx_t element;
+        std::vector<idx_t> repeated; /* it and its ancestors, where they repeat */
+    };
+
+    void find_leaves(idx_t &next, std::vector<idx_t> repeated) {
+        idx_t index = next++;
+        const auto &element = elements.at(index);
+        if (index > 0 && element.repetition_type == duckdb_parquet::FieldRepetitionType::REPEATED) {
+            repeated.push_back(index);
         }
-        break;
-    case LogicalTypeId::UUID:
-        read_raw(column, LogicalType::BLOB);
-        break;
-    case LogicalTypeId::VARCHAR:
-        read_raw(column, LogicalType::VARCHAR); /* not JSON */
-        break;
-    default:
-        break;
+        for (int32_t i = 0; i < element.num_children; i++) {
+            find_leaves(next, repeated);
+        }
+        if (element.num_children <= 0 && element.__isset.type) {
+            leaves.push_back({index, repeated});
+        }
     }
-}
 
-/* DuckDB takes any repeated group of one field for a list's middle level. By Parquet's rules for
- * older files, some are the element itself. */
-bool repeats_a_record(const ParquetColumnSchema &list, const FileMetaData &file) {
-    const auto &element = element_of(list, file);
-    if (element.num_children != 1 || element.__isset.converted_type) {
-        return false;
+    /* DuckDB takes any repeated group of one field for a list's middle level. By Parquet's rules
+     * for older files, some are the element itself. */
+    bool repeats_lone_field(idx_t index) const {
+        const auto &group = elements[index];
+        const auto &before = elements[index - 1];
+        return group.num_children == 1 && !group.__isset.converted_type &&
+               (!is_annotated(before, ConvertedType::LIST) || group.name == "array" ||
+                group.name == before.name + "_tuple");
     }
-    const auto &before = file.schema[list.schema_index.GetIndex() - 1];
-    bool in_list = before.__isset.converted_type && before.converted_type == ConvertedType::LIST;
-    return !in_list || element.name == "array" || element.name == before.name + "_tuple";
-}
 
-void adjust_list(ParquetColumnSchema &list, const FileMetaData &file) {
-    if (repeats_a_record(list, file)) {
-        idx_t index = list.schema_index.GetIndex();
-        vector<ParquetColumnSchema> fields = std::move(list.children);
-        fields[0].name = file.schema[index + 1].name;
-        child_list_t<LogicalType> types;
-        types.emplace_back(fields[0].name, fields[0].type);
-        list.children.clear();
-        list.children.push_back(ParquetColumnSchema::FromChildSchemas(
-            list.name, LogicalType::STRUCT(types), list.max_define, list.max_repeat, index,
-            list.column_index, std::move(fields)));
+    void describe_leaf(const LogicalType &type, const SchemaElement &element,
+                       DbParquetColumn &column) const {
+        column.always_null = element.logicalType.__isset.UNKNOWN;
+        if (element.type == Type::INT96) {
+            column.time = DB_PARQUET_INT96;
+            if (!StringUtil::StartsWith(footer.metadata().created_by, "impala")) {
+                column.type = DUCKDB_TYPE_TIMESTAMP_TZ;
+            }
+        } else if (element.logicalType.TIMESTAMP.unit.__isset.NANOS) {
+            column.time = DB_PARQUET_NANOS;
+        } else if (type.id() == LogicalTypeId::DECIMAL) {
+            column.precision = DecimalType::GetWidth(type);
+            column.scale = DecimalType::GetScale(type);
+        }
     }
-    list.type = LogicalType::LIST(list.children[0].type);
-}
 
-void adjust(ParquetColumnSchema &column, const FileMetaData &file) {
-    if (column.schema_type != ParquetColumnSchemaType::COLUMN) {
-        return;
+    const char *keep(const string &text) {
+        return footer.owned_texts.emplace_back(text).c_str();
     }
-    child_list_t<LogicalType> types;
-    for (auto &child : column.children) {
-        adjust(child, file);
-        types.emplace_back(child.name, child.type);
-    }
-    if (column.children.empty()) {
-        adjust_leaf(column, file);
-    } else if (column.type.id() == LogicalTypeId::LIST) {
-        adjust_list(column, file);
-    } else if (column.type.id() == LogicalTypeId::MAP) {
-        auto &entry = column.children[0];
-        column.type = LogicalType::MAP(entry.children[0].type, entry.children[1].type);
-        entry.type = ListType::GetChildType(column.type);
-    } else {
-        column.type = LogicalType::STRUCT(types);
-    }
-}
 
-void describe_leaf(const ParquetColumnSchema &column, const SchemaElement &element,
-                   DbParquetColumn &result) {
-    result.always_null = element.logicalType.__isset.UNKNOWN;
-    if (element.type == Type::INT96) {
-        result.time = DB_PARQUET_INT96;
-    } else if (element.logicalType.__isset.TIMESTAMP &&
-               element.logicalType.TIMESTAMP.unit.__isset.NANOS) {
-        result.time = DB_PARQUET_NANOS;
-    } else if (column.type.id() == LogicalTypeId::DECIMAL) {
-        result.precision = DecimalType::GetWidth(column.type);
-        result.scale = DecimalType::GetScale(column.type);
-    }
-}
-
-DbParquetColumn describe(const ParquetColumnSchema &column, DbParquetFooter &footer) {
-    DbParquetColumn result = {};
-    result.name = column.name.c_str();
-    result.type_name =
-        footer.owned_texts.emplace_back(EnumUtil::ToString(column.type.id())).c_str();
-    if (column.schema_type != ParquetColumnSchemaType::COLUMN) {
-        return result;
-    }
-    result.type = LogicalTypeIdToC(column.type.id());
-    if (column.children.empty()) {
-        describe_leaf(column, element_of(column, footer.metadata()), result);
-        return result;
-    }
-    auto &children = footer.owned_columns.emplace_back();
-    const auto &parent = result.type == DUCKDB_TYPE_MAP ? column.children[0] : column;
-    for (const auto &child : parent.children) {
-        children.push_back(describe(child, footer));
-    }
-    result.children = children.data();
-    result.child_count = children.size();
-    return result;
-}
+    DbParquetFooter &footer;
+    const vector<SchemaElement> &elements;
+    std::vector<Leaf> leaves;
+    idx_t next_leaf = 0;
+};
 
 template <class T> void take_range(const BaseStatistics &statistics, DbParquetRange &range) {
     if (NumericStats::HasMinMax(statistics)) {
-        range.least = NumericStats::GetMinUnsafe<T>(statistics);
-        range.greatest = NumericStats::GetMaxUnsafe<T>(statistics);
+        range.least = NumericStats::Min(statistics).GetValueUnsafe<T>();
+        range.greatest = NumericStats::Max(statistics).GetValueUnsafe<T>();
         range.known = range.least <= range.greatest;
     }
 }
 
-DbParquetRange range_of(const ParquetColumnSchema &column, const FileMetaData &file, idx_t group) {
+DbParquetRange range_of(const BaseStatistics &statistics) {
     DbParquetRange range = {};
-    if (!column.children.empty() || column.parquet_type == Type::INT96) {
-        return range;
-    }
-    auto statistics = column.Stats(file, reading_options(), group, file.row_groups[group].columns);
-    if (!statistics) {
-        return range;
-    }
-    range.no_nulls = !statistics->CanHaveNull();
-    switch (column.type.InternalType()) {
-    case PhysicalType::INT8:
-        take_range<int8_t>(*statistics, range);
-        break;
+    range.no_nulls = !statistics.CanHaveNull();
+    switch (statistics.GetType().InternalType()) {
     case PhysicalType::INT16:
-        take_range<int16_t>(*statistics, range);
+        take_range<int16_t>(statistics, range);
         break;
     case PhysicalType::INT32:
-        take_range<int32_t>(*statistics, range);
+        take_range<int32_t>(statistics, range);
         break;
     case PhysicalType::INT64:
-        take_range<int64_t>(*statistics, range);
+        take_range<int64_t>(statistics, range);
         break;
     default:
         break;
@@ -210,60 +249,95 @@ DbParquetRange range_of(const ParquetColumnSchema &column, const FileMetaData &f
     return range;
 }
 
-void add_column(DbParquetGroup &group, size_t column, const DbFilter *filter) {
-    auto &reader = *group.reader;
-    idx_t place = reader.column_indexes.size();
-    reader.column_ids.push_back(MultiFileLocalColumnId(column));
-    reader.column_indexes.emplace_back(column);
-    adjust(reader.root_schema->children[column], *reader.GetFileMetadata());
-    if (!filter) {
-        return;
+void find_ranges(ClientContext &context, DbParquetFooter &footer) {
+    /* A copy, because giving statistics ties it to this connection. */
+    auto bound = footer.bound->Copy();
+    BoundTableFunction function(decoder_of(context).function);
+    GetPartitionStatsInput input(function, bound.get());
+    for (auto &group : function.get_partition_stats(context, input)) {
+        for (idx_t i = 0; i < footer.types.size(); i++) {
+            const auto &column = footer.schema.children[i];
+            auto statistics = column.child_count > 0 || column.time == DB_PARQUET_INT96
+                                  ? nullptr
+                                  : group.partition_row_group->GetColumnStatistics(StorageIndex(i));
+            footer.ranges.push_back(statistics ? range_of(*statistics) : DbParquetRange{});
+        }
     }
-    if (!reader.filters) {
-        reader.filters = make_uniq<TableFilterSet>();
-    }
-    const auto &expression = ExpressionFilter::GetExpressionFilter(filter->filter, "Parquet");
-    group.filter_can_fail = group.filter_can_fail || expression.expr->CanThrow();
-    reader.filters->PushFilter(ProjectionIndex(place), expression.Copy());
-    reader.filter_global_indices.emplace_back(place);
 }
 
-/* Does any reading that the result waits for. False at the end of the group. */
-bool settle(AsyncResult result) {
-    if (result.GetResultType() == AsyncResultType::BLOCKED) {
-        result.ExecuteTasksSynchronously();
-        return true;
+void read_footer(ClientContext &context, void *file, DbParquetFooter &footer) {
+    tarn::Loan loan(context, file);
+    footer.name = BRIDGE_LOANED_NAME + to_string(reinterpret_cast<uintptr_t>(&footer));
+    bind_file(context, footer);
+    take_metadata(context, footer);
+    /* Nothing else has the metadata yet. */
+    for (auto &element : const_cast<duckdb_parquet::FileMetaData &>(footer.metadata()).schema) {
+        simplify(element);
     }
-    return result.GetResultType() != AsyncResultType::FINISHED;
+    LogicalType columns = bind_file(context, footer);
+    footer.schema = Describer(footer).describe(footer.metadata().schema[0].name, columns, 0);
+    find_ranges(context, footer);
+}
+
+void begin_decoding(DbParquetGroup &group, const DbParquetRequest &request,
+                    const TableFunction &function) {
+    vector<column_t> columns;
+    vector<LogicalType> types;
+    TableFilterSet filters;
+    vector<MultiFileGlobalIndex> filtered;
+    for (size_t i = 0; i < request.column_count; i++) {
+        columns.push_back(request.columns[i]);
+        types.push_back(request.footer->types[request.columns[i]]);
+        if (request.filters[i]) {
+            const auto &filter =
+                ExpressionFilter::GetExpressionFilter(request.filters[i]->filter, "Parquet");
+            group.filter_can_fail = group.filter_can_fail || filter.expr->CanThrow();
+            filters.PushFilter(ProjectionIndex(i), filter.Copy());
+            filtered.emplace_back(i);
+        }
+    }
+    group.chunk.Initialize(group.context, types);
+    TableFunctionFileInitInput file_input;
+    file_input.filter_global_indices = &filtered;
+    TableFunctionInitInput input(group.bound, columns, {}, filtered.empty() ? nullptr : &filters);
+    input.multi_file_input = &file_input;
+    group.global = function.init_global(group.context, input);
+    ExecutionContext execution(group.context, group.thread, nullptr);
+    group.local = function.init_local(execution, input, group.global.get());
 }
 
 void start(DbParquetGroup &group, const DbParquetRequest &request) {
-    group.reader = make_uniq<ParquetReader>(group.context, OpenFileInfo(request.name),
-                                            reading_options(), request.footer->cached);
-    vector<LogicalType> types;
-    for (size_t i = 0; i < request.column_count; i++) {
-        add_column(group, request.columns[i], request.filters[i]);
-        types.push_back(request.footer->root->children[request.columns[i]].type);
+    tarn::Loan loan(group.context, request.file);
+    const auto &decoder = decoder_of(group.context);
+    group.decode = decoder.function.function;
+    group.bound = request.footer->bound.get();
+    begin_decoding(group, request, decoder.function);
+    auto input = group.input();
+    /* A claim only counts on to the next row group. */
+    for (size_t i = 0; i <= request.group; i++) {
+        decoder.settings.claim_batch(group.context, input);
     }
-    group.chunk.Initialize(group.context, types);
-    group.local.group_index = request.group;
-    group.reader->PrepareScan(group.context, group.global, group.local);
-    settle(group.reader->ScheduleIO(group.context, group.global, group.local));
+    decoder.settings.prepare_batch(group.context, input);
+    auto reading = decoder.settings.schedule_io(group.context, input);
+    if (reading.GetResultType() == AsyncResultType::BLOCKED) {
+        reading.ExecuteTasksSynchronously();
+    }
 }
 
-/* Leaves the chunk empty at the end of the group. */
-void decode(DbParquetGroup &group) {
-    const auto &state = group.local.scan_state;
-    bool more = true;
-    do {
-        if (!state.resuming_payload) {
-            group.chunk.Reset();
+size_t decode(DbParquetGroup &group, const duckdb_vector *vectors) {
+    auto input = group.input();
+    group.chunk.Reset();
+    group.decode(group.context, input, group.chunk);
+    idx_t count = group.chunk.size();
+    for (idx_t i = 0; count > 0 && i < group.chunk.ColumnCount(); i++) {
+        auto &target = tarn::unwrap(vectors[i]);
+        if (target.GetType() == group.chunk.data[i].GetType()) {
+            target.Reference(group.chunk.data[i]);
+        } else {
+            VectorOperations::DefaultCast(group.chunk.data[i], target, count); /* INT96 */
         }
-        auto result = group.reader->Scan(group.context, group.global, group.local, group.chunk);
-        group.local.scan_state.resuming_payload =
-            result.GetResultType() == AsyncResultType::BLOCKED;
-        more = settle(std::move(result));
-    } while (more && (state.resuming_payload || group.chunk.size() == 0));
+    }
+    return count;
 }
 
 /* The decoder reports damage with exceptions of every kind, so all but a few mean damage. */
@@ -289,23 +363,10 @@ template <class Work> bool decoding(Error *error, bool filter_can_fail, Work wor
 } // namespace
 } // namespace duckdb
 
-DbParquetFooter *db_parquet_read_footer(duckdb_connection connection, const char *name,
-                                        Error *error) {
+DbParquetFooter *db_parquet_read_footer(duckdb_connection connection, void *file, Error *error) {
     auto footer = std::make_unique<DbParquetFooter>();
-    bool ok = duckdb::decoding(error, false, [&] {
-        duckdb::ParquetReader reader(tarn::context_of(connection), duckdb::OpenFileInfo(name),
-                                     duckdb::reading_options());
-        footer->cached = reader.metadata;
-        footer->root = std::move(reader.root_schema);
-        const auto &file = footer->metadata();
-        duckdb::adjust(*footer->root, file);
-        footer->schema = duckdb::describe(*footer->root, *footer);
-        for (size_t group = 0; group < file.row_groups.size(); group++) {
-            for (const auto &column : footer->root->children) {
-                footer->ranges.push_back(duckdb::range_of(column, file, group));
-            }
-        }
-    });
+    bool ok = duckdb::decoding(
+        error, false, [&] { duckdb::read_footer(tarn::context_of(connection), file, *footer); });
     return ok ? footer.release() : nullptr;
 }
 
@@ -315,7 +376,8 @@ void db_parquet_free_footer(void *footer) {
 
 size_t db_parquet_footer_bytes(const DbParquetFooter *footer) {
     const auto &file = footer->metadata();
-    size_t for_each_column = sizeof(duckdb::SchemaElement) + sizeof(duckdb::ParquetColumnSchema) +
+    size_t for_each_column = sizeof(duckdb_parquet::SchemaElement) +
+                             sizeof(duckdb::MultiFileColumnDefinition) +
                              file.row_groups.size() * sizeof(duckdb_parquet::ColumnChunk);
     return footer->cached->footer_size + file.schema.size() * for_each_column;
 }
@@ -376,13 +438,8 @@ DbParquetGroup *db_parquet_open_group(duckdb_connection connection, const DbParq
 
 bool db_parquet_next(DbParquetGroup *group, const duckdb_vector *vectors, size_t *count,
                      Error *error) {
-    return duckdb::decoding(error, group->filter_can_fail, [&] {
-        duckdb::decode(*group);
-        *count = group->chunk.size();
-        for (size_t i = 0; *count > 0 && i < group->chunk.ColumnCount(); i++) {
-            tarn::unwrap(vectors[i]).Reference(group->chunk.data[i]);
-        }
-    });
+    return duckdb::decoding(error, group->filter_can_fail,
+                            [&] { *count = duckdb::decode(*group, vectors); });
 }
 
 void db_parquet_close_group(void *group) {

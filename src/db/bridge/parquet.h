@@ -1,5 +1,5 @@
 /* DuckDB's Parquet decoder, one row group at a time. It gives values as they are stored: what they
- * mean is format/parquet.c's business. `name` is a tarn:// name of the connection. */
+ * mean is format/parquet.c's business. `file` is from db_readable_file. */
 #pragma once
 
 #include "db/bridge/vector.h"
@@ -16,6 +16,7 @@ struct DbParquetColumn {
     const char *type_name;
     duckdb_type type;
     bool always_null;
+    bool has_lone_field; /* a list of one-field records, decoded as a list of that field */
     uint8_t precision;
     uint8_t scale;
     DbParquetTime time;
@@ -26,8 +27,7 @@ struct DbParquetColumn {
 /* Never changes, and belongs to no connection. What it returns lasts as long as it does. */
 typedef struct DbParquetFooter DbParquetFooter;
 
-DbParquetFooter *db_parquet_read_footer(duckdb_connection connection, const char *name,
-                                        Error *error);
+DbParquetFooter *db_parquet_read_footer(duckdb_connection connection, void *file, Error *error);
 void db_parquet_free_footer(void *footer);
 size_t db_parquet_footer_bytes(const DbParquetFooter *footer);
 /* A struct of the file's columns. INT96 is TIMESTAMP_TZ unless Impala, which has no zones, wrote
@@ -42,7 +42,7 @@ int64_t db_parquet_row_count(const DbParquetFooter *footer);
 size_t db_parquet_group_count(const DbParquetFooter *footer);
 int64_t db_parquet_group_rows(const DbParquetFooter *footer, size_t group);
 
-/* The range is given only for types that are stored as integers of up to 64 bits. */
+/* The range is given only for types that are stored as integers of 16 to 64 bits. */
 typedef struct DbParquetRange {
     bool known;
     bool no_nulls;
@@ -52,17 +52,17 @@ typedef struct DbParquetRange {
 DbParquetRange db_parquet_range(const DbParquetFooter *footer, size_t group, size_t column);
 
 typedef struct DbParquetRequest {
-    const char *name;
+    void *file;
     const DbParquetFooter *footer;
     size_t group;
     const size_t *columns;
-    size_t column_count;
-    const DbFilter *const *filters; /* for each column, or NULL: all are applied */
+    size_t column_count;            /* at least one */
+    const DbFilter *const *filters; /* for each column, or NULL: all are applied. None on INT96. */
 } DbParquetRequest;
 
 typedef struct DbParquetGroup DbParquetGroup;
 
-/* A failure that the file caused is ERROR_UNREADABLE_FILE, and may mention `name`. */
+/* A failure that the file caused is ERROR_UNREADABLE_FILE, and may mention a tarn:// name. */
 DbParquetGroup *db_parquet_open_group(duckdb_connection connection, const DbParquetRequest *request,
                                       Error *error);
 MUST_USE bool db_parquet_next(DbParquetGroup *group, const duckdb_vector *vectors, size_t *count,

@@ -1,5 +1,4 @@
 /* The table function tarn_scan(id), with the filters and vectors that it hands to C. */
-#include <column_reader.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/function/partition_stats.hpp>
 #include <duckdb/function/table_function.hpp>
@@ -12,6 +11,7 @@
 #include <duckdb/planner/filter/expression_filter.hpp>
 #include <duckdb/planner/table_filter_set.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
+#include <duckdb/storage/table/column_segment.hpp>
 
 #include "db/bridge/shared.hpp"
 
@@ -154,8 +154,7 @@ idx_t apply_filters(Thread &thread, const DbFilter *const *filters, idx_t count)
         if (!state) {
             state = TableFilterState::Initialize(filters[i]->context, filters[i]->filter);
         }
-        ColumnReader::ApplyFilter(thread.chunk.data[i], filters[i]->filter, *state, count,
-                                  selection, kept);
+        ColumnSegment::FilterSelection(selection, thread.chunk.data[i], *state, count, kept);
     }
     if (kept > 0 && kept < count) {
         thread.chunk.Slice(selection, kept);

@@ -41,6 +41,18 @@ inline const duckdb::Value &unwrap(duckdb_value value) {
 /* Throws if there is none. */
 void *find_object(duckdb::ClientContext &context, uint64_t id);
 
+/* While it lives, BRIDGE_LOANED_NAME means `file` on this thread. So a name that is cached along
+ * with a footer leads each statement to the file as that statement opened it. */
+class Loan {
+  public:
+    Loan(duckdb::ClientContext &client, void *file);
+    Loan(const Loan &) = delete;
+    ~Loan();
+
+  private:
+    duckdb::ClientContext &context;
+};
+
 /* Sends an Error through DuckDB. */
 inline void check(bool ok, const Error &error) {
     if (!ok) {
