@@ -14,6 +14,7 @@ typedef struct Entry {
     Arena *arena;            /* holds the definition */
     LocalDatabase *database; /* one of these two is set */
     LocalTable *table;
+    LockName name; /* a database's has the empty table name, which no table has */
     Counter counter;
 } Entry;
 
@@ -25,18 +26,9 @@ struct LocalCatalog {
     _Atomic uint64_t epoch;
 };
 
-static const char *database_of(const Entry *entry) {
-    return entry->table ? entry->table->database : entry->database->name;
-}
-
-/* A database's own entry has the empty table name, which no table has. */
-static const char *table_of(const Entry *entry) {
-    return entry->table ? entry->table->name : "";
-}
-
 static int compare(const Entry *entry, const char *database, const char *table) {
-    int order = name_compare(database_of(entry), database);
-    return order != 0 ? order : name_compare(table_of(entry), table);
+    int order = name_compare(entry->name.database, database);
+    return order != 0 ? order : name_compare(entry->name.table, table);
 }
 
 /* The first entry that is not before the name. */
@@ -56,7 +48,7 @@ static size_t position_of(const LocalCatalog *catalog, const char *database, con
 
 static bool is_in(const LocalCatalog *catalog, size_t position, const char *database) {
     return position < catalog->count &&
-           name_equals(database_of(catalog->entries[position]), database);
+           name_equals(catalog->entries[position]->name.database, database);
 }
 
 static Entry *find(const LocalCatalog *catalog, const char *database, const char *table) {
@@ -71,7 +63,7 @@ static void attach(LocalCatalog *catalog, Entry *entry) {
         catalog->capacity = 2 * catalog->capacity + 16;
         catalog->entries = memory_resize(catalog->entries, catalog->capacity * sizeof(Entry *));
     }
-    size_t position = position_of(catalog, database_of(entry), table_of(entry));
+    size_t position = position_of(catalog, entry->name.database, entry->name.table);
     Entry **slot = &catalog->entries[position];
     memmove(slot + 1, slot, (catalog->count++ - position) * sizeof(Entry *));
     *slot = entry;
@@ -101,6 +93,16 @@ static LocalDatabase *copy_database(Arena *arena, const LocalDatabase *database)
     return copy;
 }
 
+static void hold_database(Entry *entry, const LocalDatabase *database) {
+    entry->database = copy_database(entry->arena, database);
+    entry->name = (LockName){entry->database->name, ""};
+}
+
+static void hold_table(Entry *entry, const LocalTable *table) {
+    entry->table = local_table_copy(entry->arena, table);
+    entry->name = (LockName){entry->table->database, entry->table->name};
+}
+
 static bool load_entry(LocalCatalog *catalog, Arena *arena, const Value *row, Error *error) {
     bool is_database = row[1].integer;
     const LocalDatabase *database = is_database ? stored_database_read(arena, row[2].bytes) : NULL;
@@ -111,9 +113,9 @@ static bool load_entry(LocalCatalog *catalog, Arena *arena, const Value *row, Er
     }
     Entry *entry = create_entry();
     if (database) {
-        entry->database = copy_database(entry->arena, database);
+        hold_database(entry, database);
     } else {
-        entry->table = local_table_copy(entry->arena, table);
+        hold_table(entry, table);
     }
     entry->counter.stored = row[3].kind == VALUE_NULL ? 0 : row[3].natural;
     entry->counter.last = entry->counter.stored;
@@ -266,12 +268,12 @@ static Entry *take_out(LocalCatalog *catalog, const LocalChange *change) {
 
 static void fill(LocalCatalog *catalog, Entry *entry, const LocalChange *change, bool reshaped) {
     if (change->kind == LOCAL_CREATE_DATABASE) {
-        entry->database = copy_database(entry->arena, change->database);
+        hold_database(entry, change->database);
         return;
     }
     uint64_t epoch = reshaped || !entry->table ? ++catalog->epoch : entry->table->epoch;
     arena_reset(entry->arena);
-    entry->table = local_table_copy(entry->arena, change->after);
+    hold_table(entry, change->after);
     entry->table->epoch = epoch;
     entry->counter.covers_rows = false;
     if (change->restarts_counter) {

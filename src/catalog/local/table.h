@@ -73,8 +73,7 @@ typedef struct LocalTable {
     uint64_t epoch; /* not stored: when the DuckDB table last changed, in this run */
 } LocalTable;
 
-LocalTable *local_table_copy(Arena *arena, const LocalTable *table)
-    __attribute__((returns_nonnull));
+LocalTable *local_table_copy(Arena *arena, const LocalTable *table);
 /* NULL if absent. */
 LocalColumn *local_find_column(const LocalTable *table, const char *name);
 LocalColumn *local_column_by_id(const LocalTable *table, int32_t id);
