@@ -43,7 +43,8 @@ typedef enum Origin {
     ORIGIN_PLAIN,
     ORIGIN_HEX_LITERAL, /* bytes that are a number wherever one is wanted */
     ORIGIN_COLLATE,     /* its collation was asked for by name, and so wins */
-    ORIGIN_ROUNDED,     /* a quotient: further arithmetic uses its longer first argument instead */
+    ORIGIN_NOT_TEXT,    /* the text of a number or a time, whose collation gives way to any other */
+    ORIGIN_FORMULA,     /* a decimal that has more digits for further arithmetic; see formula.h */
 } Origin;
 
 typedef struct Expression Expression;
@@ -56,7 +57,7 @@ struct Expression {
     bool nullable;
     bool is_volatile; /* it, or something under it, may differ each time that it is evaluated */
     Origin origin;
-    Expressions arguments;
+    Expressions arguments; /* a constant's are only typing/'s notes */
     /* DuckDB's SQL for a call, an aggregate or a window function, with $1, $2, ... $10, ... for
      * the arguments. It holds no other `$`, and no user's text. It needs no parentheses around
      * it, and puts none around an argument. */

@@ -39,12 +39,16 @@ Expression *typing_temporal_literal(Typing *typing, TypeKind kind, Slice text, E
 /* A scalar function, by its name in any case; ERROR_UNKNOWN_FUNCTION if there is none. Operators
  * and special syntax are functions too:
  *   "+" "-" "*" "/" "div" "%" "&" "|" "^" "<<" ">>" "xor" (a, b);  "-" "~" "binary" (a)
- *   "like" (text, pattern[, escape]);  "regexp" (text, pattern);  "->" "->>" (json, path)
+ *   "like" (text, pattern[, escape]);  "regexp" (text, pattern)
  *   "date_add" "date_sub" (time, amount, unit), for time + INTERVAL amount unit as well
  *   "extract" (unit, time);  "timestampadd" "timestampdiff" (unit, a, b);  "get_format" (kind, s)
  *   "trim" "ltrim" "rtrim" (text[, what]);  "position" (what, text);  "substring" (text, from[, n])
  * A unit is a text constant such as 'DAY' or 'hour_minute'. */
 Expression *typing_call(Typing *typing, const char *name, Expressions arguments, Error *error);
+
+/* INTERVAL amount unit, as a BIGINT count of months, or else of microseconds. */
+Expression *typing_interval(Typing *typing, Expression *amount, const char *unit, bool *in_months,
+                            Error *error);
 
 /* A BOOLEAN: whether the value is other than zero. For WHERE, ON and HAVING. */
 Expression *typing_condition(Typing *typing, Expression *value);
@@ -75,8 +79,8 @@ MUST_USE bool typing_common_type(Typing *typing, Expressions values, Type *type,
 /* An implicit conversion. A nested `type` must come from typing_common_type. A nested value
  * converts as its JSON text: to send one to a client, convert it to TYPE_JSON. */
 Expression *typing_convert(Typing *typing, Expression *value, Type type);
-/* CAST and CONVERT. SIGNED and UNSIGNED are BIGINT; CHAR and BINARY with no length are any of the
- * text or binary kinds with `length` 0, or TYPE_TEXT and TYPE_BLOB. */
+/* CAST and CONVERT. SIGNED and UNSIGNED are BIGINT; CHAR and BINARY with no length are TYPE_TEXT
+ * and TYPE_BLOB. */
 Expression *typing_cast(Typing *typing, Expression *value, Type type, Error *error);
 /* A strict assignment: the result has the target's type, and a value that does not fit it is an
  * error, here for a constant and otherwise when it is computed. NULL passes. */
