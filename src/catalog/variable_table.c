@@ -245,7 +245,7 @@ const Variable variable_table[] = {
     {NUMBER("error_count", "0"), OF_SESSION, .compute = error_count},
     {BOOLEAN("explicit_defaults_for_timestamp", "ON"), FIXED},
     {BOOLEAN("foreign_key_checks", "ON")},
-    {NUMBER("group_concat_max_len", "1024"), SETTING(group_concat_max_len), .least = 4},
+    {NUMBER("group_concat_max_len", "67108864"), SETTING(group_concat_max_len), .least = 4},
     {TEXT("gtid_mode", "OFF"), OF_SERVER},
     {TEXT("have_query_cache", "NO"), OF_SERVER},
     {TEXT("have_ssl", "DISABLED"), OF_SERVER},

@@ -100,8 +100,10 @@ void local_append_folded_column(Buffer *sql, const LocalColumn *column) {
     buffer_printf(sql, "f%" PRId32, column->field.id);
 }
 
+/* The engine's own fold, which _ci comparisons use. Its results are stored, so they must not
+ * change. */
 void local_append_folded(Buffer *sql, const char *value) {
-    buffer_printf(sql, "lower(strip_accents(%s))", value);
+    buffer_printf(sql, "tarn(NULL::VARCHAR,'fold_case',%s)", value);
 }
 
 static void append_key_column(Buffer *sql, const LocalTable *table, LocalKeyPart part) {
