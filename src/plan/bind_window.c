@@ -50,41 +50,20 @@ bool check_window_names(const Scope *scope, Error *error) {
     return true;
 }
 
-/* The length of a simple unit, in months or else in microseconds. 0 for a compound one. */
-static int64_t unit_length(TimeUnit unit, bool *in_months) {
-    static const int64_t lengths[] = {
-        [UNIT_MICROSECOND] = 1,   [UNIT_SECOND] = 1000000,  [UNIT_MINUTE] = 60000000,
-        [UNIT_HOUR] = 3600000000, [UNIT_DAY] = 86400000000, [UNIT_WEEK] = 604800000000,
-        [UNIT_MONTH] = 1,         [UNIT_QUARTER] = 3,       [UNIT_YEAR] = 12,
-    };
-    *in_months = unit >= UNIT_MONTH;
-    return (size_t)unit < COUNT_OF(lengths) ? lengths[unit] : 0;
-}
-
 static bool bind_interval_offset(Scope *scope, const Temporal *interval, Type key, WindowEdge *edge,
                                  Error *error) {
     bool in_months = false;
-    int64_t length = unit_length(interval->unit, &in_months);
-    if (length == 0 || (in_months && key.kind == TYPE_TIME)) {
-        return fail(error, ERROR_NOT_SUPPORTED, "A RANGE frame in %s is not supported here",
-                    time_unit_name(interval->unit));
-    }
     Expression *amount = bind_expression(scope, interval->left, error);
-    if (!amount) {
+    edge->offset = amount ? typing_interval(scope->typing, amount, time_unit_name(interval->unit),
+                                            &in_months, error)
+                          : NULL;
+    if (!edge->offset) {
         return false;
     }
-    Value count = amount->value;
-    bool whole =
-        count.kind == VALUE_INTEGER ||
-        (count.kind == VALUE_TEXT && slice_to_integer(amount->value.bytes, &count.integer));
-    int64_t most = (in_months ? INT32_MAX : MAX_ROW_COUNT) / length;
-    if (!expression_is_constant(amount) || !whole || count.integer < 0 || count.integer > most) {
-        return fail(error, ERROR_BAD_WINDOW_FRAME,
-                    "A RANGE frame's INTERVAL must be a whole number that is not negative");
-    }
-    edge->offset = typing_constant(scope->typing, value_integer(count.integer * length));
     if (key.kind != TYPE_TIME) {
         edge->unit = in_months ? "MONTH" : "MICROSECOND";
+    } else if (in_months) {
+        return fail(error, ERROR_BAD_WINDOW_FRAME, "A RANGE frame over a TIME takes no months");
     }
     return true;
 }
@@ -111,14 +90,20 @@ static bool bind_range_offset(Scope *scope, const Node *node, Window *window, Wi
                     "A RANGE frame with an offset needs exactly one ORDER BY expression: a number, "
                     "or with INTERVAL a time");
     }
-    if (is_interval) {
-        if (!bind_interval_offset(scope, &node->temporal, ordering->key->type, edge, error)) {
-            return false;
-        }
-    } else if (!(edge->offset = bind_expression(scope, node, error))) {
+    edge->offset = is_interval ? NULL : bind_expression(scope, node, error);
+    if (is_interval
+            ? !bind_interval_offset(scope, &node->temporal, ordering->key->type, edge, error)
+            : !edge->offset) {
         return false;
-    } else if (!expression_is_null(edge->offset) && !type_is_numeric(edge->offset->type)) {
-        return fail(error, ERROR_BAD_WINDOW_FRAME, "A RANGE frame's offset must be a number");
+    }
+    Expression *zero = typing_constant(scope->typing, value_integer(0));
+    const Expression *negative = typing_compare(scope->typing, OPERATION_LESS, edge->offset, zero);
+    /* PREPARE binds a statement with no values. */
+    bool unset = node->kind == NODE_PARAMETER && expression_is_null(edge->offset);
+    if (!unset && (!type_is_numeric(edge->offset->type) || !expression_is_constant(negative) ||
+                   expression_is_null(negative) || negative->value.integer)) {
+        return fail(error, ERROR_BAD_WINDOW_FRAME,
+                    "A RANGE frame's offset must be a constant that is not negative");
     }
     widen_range_key(scope, ordering, edge->offset->type);
     return true;

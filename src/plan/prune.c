@@ -78,10 +78,17 @@ static void visit_source(Pruning *pruning, Source *source) {
     }
 }
 
+/* The operands of a UNION must all have the same columns, so one that keeps them decides. */
+static bool keeps_all_outputs(const Query *query) {
+    bool keeps = query->distinct || (query->kind != QUERY_SELECT && query->kind != QUERY_UNION);
+    for (size_t i = 0; !keeps && i < query->operands.count; i++) {
+        keeps = keeps_all_outputs(query->operands.items[i]);
+    }
+    return keeps;
+}
+
 static void visit_query(Pruning *pruning, Query *query) {
-    bool compares_rows =
-        query->distinct || query->kind == QUERY_INTERSECT || query->kind == QUERY_EXCEPT;
-    if (compares_rows || query->kind == QUERY_VALUES) {
+    if (keeps_all_outputs(query)) {
         need_all_outputs(pruning, query);
     }
     for (size_t i = 0; i < query->operands.count; i++) {
