@@ -1,4 +1,4 @@
-/* Joins the layers: the catalog's instance learns the engine's functions. */
+/* Joins the layers: the catalog's instance learns the engine's functions, and is locked down. */
 #include "cli/cli.h"
 #include "engine/functions/register.h"
 
@@ -9,5 +9,7 @@ static void close_instance(void *instance) {
 Instance *cli_open_instance(Arena *arena, const InstanceOptions *options, Error *error) {
     Instance *instance = instance_open(options, error);
     arena_defer(arena, close_instance, instance);
-    return instance && engine_register_functions(instance->database, error) ? instance : NULL;
+    bool ready = instance && engine_register_functions(instance->database, error) &&
+                 db_lock_down(instance->database, error);
+    return ready ? instance : NULL;
 }

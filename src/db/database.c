@@ -31,12 +31,6 @@ static const char *const fixed_settings[][2] = {
     {"catalog_error_max_schemas", "0"},
 };
 
-/* Access is cut off after opening, so that DuckDB keeps its own file and spill folder. */
-static const char lock_down[] = "SET GLOBAL TimeZone = 'UTC';"
-                                "SET GLOBAL Calendar = 'gregorian';"
-                                "SET allowed_directories = ['tarn://'];"
-                                "SET enable_external_access = false;";
-
 /* DuckDB forgets an interrupt when a statement starts, so it is repeated until the statement
  * ends. One that has only just started is spared: it may be the ROLLBACK after a KILL. */
 static void interrupt_cancelled(DbDatabase *database) {
@@ -108,14 +102,18 @@ DbDatabase *db_open(const DbOptions *options, Error *error) {
         free(database);
         return NULL;
     }
-    DbConnection *connection = db_connect(database, NULL, error);
-    bool ready = connection && db_run(connection, lock_down, error);
-    db_disconnect(connection);
-    if (!ready) {
-        db_close(database);
-        return NULL;
-    }
     return database;
+}
+
+bool db_lock_down(DbDatabase *database, Error *error) {
+    static const char settings[] = "SET GLOBAL TimeZone = 'UTC';"
+                                   "SET GLOBAL Calendar = 'gregorian';"
+                                   "SET allowed_directories = ['tarn://'];"
+                                   "SET enable_external_access = false;";
+    DbConnection *connection = db_connect(database, NULL, error);
+    bool locked = connection && db_run(connection, settings, error);
+    db_disconnect(connection);
+    return locked;
 }
 
 void db_close(DbDatabase *database) {

@@ -16,9 +16,11 @@ typedef struct DbOptions {
     uint64_t memory_limit; /* bytes; 0 for DuckDB's default, 80% of the machine's */
 } DbOptions;
 
-/* DuckDB can then reach no file but its own and tarn:// names, loads no extension, orders NULL
- * and divides by zero as MySQL does, and works in UTC. */
+/* DuckDB then loads no extension, and orders NULL and divides by zero as MySQL does. */
 DbDatabase *db_open(const DbOptions *options, Error *error);
+/* Before any user's statement: DuckDB then works in UTC, and reaches no file but its own and
+ * tarn:// names. Their file system must be installed, or it takes them for relative paths. */
+MUST_USE bool db_lock_down(DbDatabase *database, Error *error);
 /* After all of its connections. Takes NULL. */
 void db_close(DbDatabase *database);
 duckdb_database db_database_handle(const DbDatabase *database);

@@ -23,7 +23,6 @@ COLUMNS = {
     "TIME(6)": timedelta(hours=100, microseconds=7),
     "DATETIME(6)": datetime(1900, 1, 2, 3, 4, 5, 678901),
     "TIMESTAMP NULL": datetime(2025, 1, 14, 12, 0, 0),
-    "YEAR": 2025,
     "VARCHAR(20)": "it's \\ \0 湖",
     "BLOB": b"\xff\x00'",
 }

@@ -58,7 +58,7 @@ def test_doubles_print_as_in_mysql(server, mariadb_server, number):
 def test_statements_of_a_script_run_until_one_fails(server, db):
     with server.connect(db.database, client_flag=CLIENT.MULTI_STATEMENTS) as client:
         cursor = client.cursor(
-            "CREATE TABLE t (a INT); INSERT INTO t VALUES (1); SELECT a FROM t; SELEC; DELETE FROM t"
+            "CREATE TABLE t (a INT); INSERT t VALUES (1); SELECT a FROM t; SELEC; DELETE FROM t"
         )
         assert cursor.nextset() and cursor.rowcount == 1
         assert cursor.nextset() and cursor.fetchall() == ((1,),)
