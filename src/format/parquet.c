@@ -101,14 +101,11 @@ static bool name_failure(const ParquetFile *parquet, Error *error) {
         return false;
     }
     const char *name = strstr(error->message, BRIDGE_LOANED_NAME);
-    if (!name) {
-        return storage_fail_damaged(parquet->file, error, "it is not sound Parquet: %s",
-                                    error->message);
-    }
-    return storage_fail_damaged(parquet->file, error, "it is not sound Parquet: %.*s%s%s",
-                                (int)(name - error->message), error->message,
-                                path_name(storage_file_path(parquet->file)),
-                                name + strspn(name, BRIDGE_LOANED_NAME "0123456789"));
+    int before = (int)(name ? (size_t)(name - error->message) : strlen(error->message));
+    return storage_fail_damaged(
+        parquet->file, error, "it is damaged, or not Parquet that Tarn can decode: %.*s%s%s",
+        before, error->message, name ? path_name(storage_file_path(parquet->file)) : "",
+        name ? name + strspn(name, BRIDGE_LOANED_NAME "0123456789") : "");
 }
 
 /* Some writers leave the footer's own total at 0, which is no damage. */

@@ -18,6 +18,8 @@ FILES = sorted((Path(os.environ["CORPUS"]) / "parquet-testing/data").glob("*.par
 
 # The files that Tarn refuses, with the error's number and the words that say why.
 REFUSED = {
+    "byte_stream_split_extended.gzip": (11018, "BYTE_STREAM_SPLIT"),  # of fixed-length values
+    "map_no_value": (11018, "MAP_KEY_VALUE"),  # a map with keys alone
     "hadoop_lz4_compressed": (1235, "LZ4"),
     "hadoop_lz4_compressed_larger": (1235, "LZ4"),
     "non_hadoop_lz4_compressed": (1235, "LZ4"),

@@ -242,6 +242,16 @@ def test_a_damaged_file_is_named(lake, tmp_path, damage):
     assert "tarn:" not in error.message
 
 
+def test_a_footer_that_was_refused_is_not_taken_for_the_next(lake, tmp_path):
+    path = write(tmp_path / "f", {"n": pa.array([1], pa.int8())}, store_schema=False)
+    table = external(lake, tmp_path, "n BIGINT")
+    # In the schema, the physical type INT32 becomes INT64, which no 8-bit integer may have.
+    path.write_bytes(path.read_bytes().replace(b"\x15\x02\x25\x02\x18", b"\x15\x04\x25\x02\x18"))
+    assert lake.error(f"SELECT n FROM {table}").code == 11018
+    write(path, {"n": [2]})
+    assert lake.one(f"SELECT n FROM {table}") == 2
+
+
 def test_hadoops_lz4_is_refused_by_name(spark, lake, tmp_path):
     spark_writes(spark, tmp_path, "SELECT 1 AS n", parquet__compression__codec="lz4")
     error = lake.error(f"SELECT n FROM {external(lake, tmp_path, 'n INT')}")

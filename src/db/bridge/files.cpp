@@ -110,6 +110,10 @@ class LakeFileSystem : public FileSystem {
     bool DirectoryExists(const string &name, optional_ptr<FileOpener> opener) override {
         return exists(resolve(name, opener), true);
     }
+    /* A name is never a pattern. */
+    vector<OpenFileInfo> Glob(const string &, FileOpener *) override {
+        return {};
+    }
     bool ListFiles(const string &name, const std::function<void(const string &, bool)> &visit,
                    FileOpener *opener) override {
         using Entries = vector<pair<string, bool>>;
@@ -191,7 +195,9 @@ void bridge_remove_object(duckdb_connection connection, uint64_t id) {
 
 bool bridge_install_files(duckdb_database database, Error *error) {
     return tarn::guarded(error, [&] {
-        tarn::instance_of(database).GetFileSystem().RegisterSubSystem(
-            duckdb::make_uniq<duckdb::LakeFileSystem>());
+        auto &instance = tarn::instance_of(database);
+        instance.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<duckdb::LakeFileSystem>());
+        /* Only now: with no file system for it, the scheme would be taken for a local folder. */
+        instance.config.AddAllowedDirectory(BRIDGE_SCHEME);
     });
 }

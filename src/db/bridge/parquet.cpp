@@ -4,6 +4,7 @@
 #include <duckdb/common/multi_file/table_function_multi_file.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/execution_context.hpp>
+#include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
@@ -60,43 +61,81 @@ using duckdb_parquet::ConvertedType;
 using duckdb_parquet::SchemaElement;
 using duckdb_parquet::Type;
 
-const TableFunctionMultiFileInfo &decoder_of(ClientContext &context) {
-    auto &entry = ExtensionLoader(*context.db, "tarn").GetTableFunction("read_parquet");
-    return entry.functions.GetFunctionByOffset(0)
-        ->function_info->Cast<TableFunctionMultiFileInfo>();
-}
+struct Binding {
+    unique_ptr<FunctionData> data;
+    vector<LogicalType> types;
+    vector<Identifier> names;
+};
 
-/* Reads the footer, unless it has been bound before. Returns the columns as a struct. */
-LogicalType bind_file(ClientContext &context, DbParquetFooter &footer) {
-    vector<Value> arguments = {Value(footer.name)};
-    named_argument_map_t options;
-    options["can_have_nan"] = Value::BOOLEAN(true); /* Writers leave NaN out of their bounds. */
-    options["utf8_validation"] = Value("replace");
+Binding bind_function(ClientContext &context, const TableFunction &unbound, const string &name,
+                      named_argument_map_t options, const FunctionData *earlier) {
+    vector<Value> arguments = {Value(name)};
     vector<LogicalType> no_types;
     vector<Identifier> no_names;
-    BoundTableFunction function(decoder_of(context).function);
+    BoundTableFunction function(unbound);
     TableFunctionRef reference;
     TableFunctionBindInput input(arguments, options, no_types, no_names, nullptr, nullptr, function,
                                  reference);
     TableFunctionFileBindInput file_input;
     file_input.schema_only = true;
-    file_input.file_bind_data = footer.bound.get();
+    file_input.file_bind_data = earlier;
     input.multi_file_input = &file_input;
+    Binding binding;
+    binding.data = function.bind(context, input, binding.types, binding.names);
+    return binding;
+}
 
-    vector<Identifier> names;
-    footer.types.clear();
-    footer.bound = function.bind(context, input, footer.types, names);
+struct Decoder : ClientContextState {
+    TableFunction function;
+    TableFunctionMultiFileSettings settings;
+};
+
+/* read_parquet shows its parts only once it is bound, here to no files. */
+const Decoder &decoder_of(ClientContext &context) {
+    static const char key[] = "tarn_parquet";
+    if (!context.registered_state->Get<Decoder>(key)) {
+        auto &entry = ExtensionLoader(*context.db, "tarn").GetTableFunction("read_parquet");
+        named_argument_map_t options;
+        options["allow_empty"] = Value::BOOLEAN(true);
+        auto binding = bind_function(context, *entry.functions.GetFunctionByOffset(0),
+                                     BRIDGE_SCHEME "*", options, nullptr);
+        const auto &parts = static_cast<TableFunctionMultiFileWrapper &>(
+            *binding.data->Cast<MultiFileBindData>().interface);
+        auto decoder = make_shared_ptr<Decoder>();
+        decoder->function = parts.function;
+        decoder->settings = parts.settings;
+        context.registered_state->Insert(key, std::move(decoder));
+    }
+    return *context.registered_state->Get<Decoder>(key);
+}
+
+/* Reads the footer, unless it has been bound before. Returns the columns as a struct. */
+LogicalType bind_file(ClientContext &context, DbParquetFooter &footer) {
+    named_argument_map_t options;
+    options["can_have_nan"] = Value::BOOLEAN(true); /* Writers leave NaN out of their bounds. */
+    options["utf8_validation"] = Value("replace");
+    auto binding = bind_function(context, decoder_of(context).function, footer.name, options,
+                                 footer.bound.get());
+    footer.bound = std::move(binding.data);
+    footer.types = binding.types;
     child_list_t<LogicalType> columns;
-    for (idx_t i = 0; i < names.size(); i++) {
-        columns.emplace_back(names[i], footer.types[i]);
+    for (idx_t i = 0; i < binding.names.size(); i++) {
+        columns.emplace_back(binding.names[i], footer.types[i]);
     }
     return LogicalType::STRUCT(columns);
 }
 
-/* DuckDB's cache is the only place that shows what a bind decoded. */
-void take_metadata(ClientContext &context, DbParquetFooter &footer) {
+/* DuckDB's cache is the only place that shows what a bind decoded. Nothing may stay there, since a
+ * later footer can have the same name. */
+void load_metadata(ClientContext &context, DbParquetFooter &footer) {
     auto &cache = ObjectCache::GetObjectCache(context);
     string key = "parquet_metadata-" + footer.name;
+    try {
+        bind_file(context, footer);
+    } catch (...) {
+        cache.Delete(key);
+        throw;
+    }
     auto entry = cache.GetObject(key);
     cache.Delete(key);
     if (!entry) {
@@ -268,8 +307,7 @@ void find_ranges(ClientContext &context, DbParquetFooter &footer) {
 void read_footer(ClientContext &context, void *file, DbParquetFooter &footer) {
     tarn::Loan loan(context, file);
     footer.name = BRIDGE_LOANED_NAME + to_string(reinterpret_cast<uintptr_t>(&footer));
-    bind_file(context, footer);
-    take_metadata(context, footer);
+    load_metadata(context, footer);
     /* Nothing else has the metadata yet. */
     for (auto &element : const_cast<duckdb_parquet::FileMetaData &>(footer.metadata()).schema) {
         simplify(element);
