@@ -125,6 +125,7 @@ bool show_table_status(Command *command, Error *error) {
         };
         sent = (!catalog_is_internal(name.catalog) || describe_status(command, name, row, error)) &&
                command->sink->row(command->sink, row, error);
+        locks_release(command->session->instance->locks, command->session, LOCK_READ);
     }
     return sent;
 }

@@ -1,0 +1,1 @@
+"""Local databases and tables, sessions and variables."""
