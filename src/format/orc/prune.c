@@ -80,6 +80,24 @@ typedef struct GroupTest {
     bool failed;
 } GroupTest;
 
+static const Orc__BloomIndex *load_blooms(const OrcStripe *stripe, uint32_t id, OrcStreamKind kind,
+                                          Error *error) {
+    static const Orc__BloomIndex none = ORC__BLOOM_INDEX__INIT;
+    Error failure = {0};
+    const Orc__BloomIndex *index =
+        orc_stream_parse(orc_stripe_stream(stripe, id, kind), stripe->arena,
+                         &orc__bloom_index__descriptor, "bloom filter", &failure);
+    if (index) {
+        return index;
+    }
+    /* Before its release in Hive 1.2, the old stream had another layout, which does not parse. */
+    if (kind == ORC_STREAM_OLD_BLOOM && failure.code == ERROR_UNREADABLE_FILE) {
+        return &none;
+    }
+    *error = failure;
+    return NULL;
+}
+
 static bool test_bloom(GroupTest *test, uint32_t id, const Predicate *leaf) {
     OrcStripe *stripe = test->stripe;
     bool is_old = stripe->extents[id][ORC_STREAM_BLOOM].length == 0;
@@ -90,9 +108,7 @@ static bool test_bloom(GroupTest *test, uint32_t id, const Predicate *leaf) {
         return true;
     }
     if (!test->blooms[id]) {
-        test->blooms[id] =
-            orc_stream_parse(orc_stripe_stream(stripe, id, kind), stripe->arena,
-                             &orc__bloom_index__descriptor, "bloom filter", test->error);
+        test->blooms[id] = load_blooms(stripe, id, kind, test->error);
     }
     const Orc__BloomIndex *index = test->blooms[id];
     test->failed = index == NULL;

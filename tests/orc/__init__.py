@@ -1,0 +1,1 @@
+"""The ORC reader, through Hive tables."""
