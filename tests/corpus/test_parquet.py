@@ -3,8 +3,8 @@
 import json
 import math
 import os
-import shutil
-from datetime import datetime
+import re
+from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -49,23 +49,40 @@ def hive_type(kind):
     return next((name for matches, name in plain.items() if matches(kind)), "BINARY")
 
 
-def as_sent(value, kind, in_json=False):
-    """A pyarrow value as PyMySQL gives it, with nested ones parsed."""
-    if value is None:
+def time_text(micros):
+    """Python's years end at 9999, but the calendar repeats every 400."""
+    cycles, rest = divmod(micros, 146097 * 86400 * 10**6)
+    time = datetime(1970, 1, 1) + timedelta(microseconds=rest)
+    return f"{time.year + 400 * cycles:04}-{time:%m-%d %H:%M:%S.%f}"
+
+
+def as_sent(scalar):
+    """A pyarrow value as PyMySQL gives it, with nested ones parsed and times as text."""
+    kind = scalar.type
+    if not scalar.is_valid:
         return None
     if pa.types.is_map(kind):
-        return {str(key): as_sent(item, kind.item_type, True) for key, item in value}
+        return {str(as_sent(entry[0])): as_sent(entry[1]) for entry in scalar.values}
     if pa.types.is_list(kind):
-        return [as_sent(item, kind.value_type, True) for item in value]
+        return [as_sent(item) for item in scalar]
     if pa.types.is_struct(kind):
-        return {field.name.lower(): as_sent(value[field.name], field.type, True) for field in kind}
-    if isinstance(value, datetime):
-        value = value.replace(tzinfo=None)
-        return value.isoformat(" ", "microseconds") if in_json else value
-    return value
+        return {name.lower(): as_sent(item) for name, item in scalar.items()}
+    return time_text(scalar.value) if pa.types.is_timestamp(kind) else scalar.as_py()
+
+
+def copy_with_plain_names(path, folder):
+    """A metastore holds only letters, digits and underscores in a column's name."""
+    data = path.read_bytes()
+    for name in pq.read_schema(path).names:
+        data = data.replace(name.encode(), re.sub(r"\W", "_", name).encode())
+    copy = folder / path.name
+    copy.write_bytes(data)
+    return copy
 
 
 def comparable(value):
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "microseconds")
     return "NaN" if isinstance(value, float | Decimal) and math.isnan(value) else value
 
 
@@ -75,7 +92,7 @@ def test_the_corpus_is_there():
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_agrees_with_pyarrow(lake, tmp_path, path):
-    shutil.copy(path, tmp_path)
+    path = copy_with_plain_names(path, tmp_path)
     expected = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
     columns = ", ".join(f"`{field.name}` {hive_type(field.type)}" for field in expected.schema)
     sql = f"SELECT * FROM {external(lake, tmp_path, columns)}"
@@ -89,5 +106,5 @@ def test_agrees_with_pyarrow(lake, tmp_path, path):
         cells = [row[index] for row in rows]
         if pa.types.is_nested(field.type):
             cells = [cell and json.loads(cell) for cell in cells]
-        wanted = [as_sent(value, field.type) for value in expected[index].to_pylist()]
+        wanted = [as_sent(scalar) for scalar in expected[index]]
         assert list(map(comparable, cells)) == list(map(comparable, wanted)), field.name

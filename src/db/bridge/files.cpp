@@ -195,9 +195,7 @@ void bridge_remove_object(duckdb_connection connection, uint64_t id) {
 
 bool bridge_install_files(duckdb_database database, Error *error) {
     return tarn::guarded(error, [&] {
-        auto &instance = tarn::instance_of(database);
-        instance.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<duckdb::LakeFileSystem>());
-        /* Only now: with no file system for it, the scheme would be taken for a local folder. */
-        instance.config.AddAllowedDirectory(BRIDGE_SCHEME);
+        tarn::instance_of(database).GetFileSystem().RegisterSubSystem(
+            duckdb::make_uniq<duckdb::LakeFileSystem>());
     });
 }

@@ -212,8 +212,13 @@ unique_ptr<BaseStatistics> statistics(ClientContext &, const FunctionData *data,
     const auto &column = scan.columns[index];
     auto result = BaseStatistics::CreateUnknown(type_of(column));
     if (column.least && result.GetStatsType() == StatisticsType::NUMERIC_STATS) {
-        NumericStats::SetMin(result, unwrap(column.least).DefaultCastAs(type_of(column)));
-        NumericStats::SetMax(result, unwrap(column.greatest).DefaultCastAs(type_of(column)));
+        /* A file may hold values that its column cannot, which is an error once they are read. */
+        auto least = unwrap(column.least).DefaultTryCastAs(type_of(column));
+        auto greatest = unwrap(column.greatest).DefaultTryCastAs(type_of(column));
+        if (least && greatest) {
+            NumericStats::SetMin(result, *least);
+            NumericStats::SetMax(result, *greatest);
+        }
     }
     if (column.no_nulls && !type_of(column).IsNested()) {
         result.Set(StatsInfo::CANNOT_HAVE_NULL_VALUES);
