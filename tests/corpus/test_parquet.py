@@ -25,6 +25,10 @@ REFUSED = {
     "non_hadoop_lz4_compressed": (1235, "LZ4"),
 }
 
+# Only so many rows are compared. Spark's last time overflowed as it wrote the year 290000, and
+# pyarrow and Tarn make different nonsense of it.
+SOUND_ROWS = {"int96_from_spark": 5}
+
 
 def hive_type(kind):
     types = pa.types
@@ -102,9 +106,11 @@ def test_agrees_with_pyarrow(lake, tmp_path, path):
         assert (error.code, words in error.message) == (code, True), error
         return
     rows = lake.rows(sql)
+    assert len(rows) == expected.num_rows
+    rows = rows[: SOUND_ROWS.get(path.stem)]
     for index, field in enumerate(expected.schema):
         cells = [row[index] for row in rows]
         if pa.types.is_nested(field.type):
             cells = [cell and json.loads(cell) for cell in cells]
-        wanted = [as_sent(scalar) for scalar in expected[index]]
+        wanted = [as_sent(scalar) for scalar in expected[index][: len(rows)]]
         assert list(map(comparable, cells)) == list(map(comparable, wanted)), field.name

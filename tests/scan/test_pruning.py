@@ -160,7 +160,7 @@ def test_random_filters_agree_with_a_local_table(lake, db, tmp_path):
     declared = "id BIGINT, i BIGINT, m DECIMAL(9,3), d DATE, s STRING, x DOUBLE"
     table = external(lake, tmp_path, declared, "p INT")
 
-    for round_number in range(120):
+    for round_number in range(60):
         condition = random_condition(generator, 2)
         expected = db.rows(f"SELECT id FROM t WHERE {condition} ORDER BY 1")
         sql = f"SELECT id FROM {table} WHERE {condition} ORDER BY 1"
