@@ -98,8 +98,8 @@ bool builder_add_item(Builder *builder, size_t row, size_t *item, Error *error) 
     return true;
 }
 
-Slice builder_fit_text(Arena *arena, const Type *type, Slice bytes, bool is_known_utf8) {
-    if (!is_known_utf8 && !utf8_is_valid(bytes)) {
+Slice builder_fit_text(Arena *arena, const Type *type, Slice bytes) {
+    if (!utf8_is_valid(bytes)) {
         Buffer mended = {0};
         buffer_append_as_utf8(&mended, bytes);
         bytes.length = mended.length;

@@ -31,7 +31,7 @@ MUST_USE bool builder_add_item(Builder *builder, size_t row, size_t *item, Error
 
 /* Text for a column of this type: malformed UTF-8 is replaced, and CHAR and VARCHAR are cut to
  * their length. It is a view of `bytes`, or lies in the arena. */
-Slice builder_fit_text(Arena *arena, const Type *type, Slice bytes, bool is_known_utf8);
+Slice builder_fit_text(Arena *arena, const Type *type, Slice bytes);
 
 /* Not copied: the bytes must last as long as the batch. */
 static inline void builder_set_bytes(Builder *builder, size_t row, Slice bytes) {

@@ -314,7 +314,7 @@ void scalar_parse(Arena *arena, const ScalarRules *rules, const Type *type, Slic
                   Value *value) {
     *value = (Value){.scale = type->scale};
     if (type->kind == TYPE_TEXT || type->kind == TYPE_VARCHAR || type->kind == TYPE_CHAR) {
-        *value = value_text_slice(builder_fit_text(arena, type, text, false));
+        *value = value_text_slice(builder_fit_text(arena, type, text));
     } else if (type->kind == TYPE_BLOB) {
         *value = value_bytes(rules->is_binary_base64 ? decode_base64(arena, text) : text);
     } else if (text.length == 0 || !parse_filled(rules, type, text, value)) {
