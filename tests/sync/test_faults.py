@@ -143,7 +143,8 @@ def test_a_fault_at_every_call(scenario, fault, fresh_server, metastore, hms):
                     fresh_server.start()
                 else:
                     assert code in (0, METASTORE_FAILED)
-                    assert code == 0 or (fault, when) != ("cut", "after") or method == "set_ugi"
+                    # If only the last reply is lost, one look tells the server that all is done.
+                    assert code == 0 or (fault, when, number) != ("cut", "after", len(calls))
                 trial.proxy.up()
                 # After a kill, the server must have settled before it listens.
                 trial.check(code, patience=fault != "kill")

@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime
 from decimal import Decimal
+from urllib.parse import quote
 
 import pytest
 
@@ -82,6 +83,22 @@ def test_spark_reads_every_type(spark, owner):
     assert set(by_type(empty).values()) == {None}
 
 
+def test_spark_reads_the_same_instant_whatever_the_servers_zone(spark, owner):
+    owner.execute("SET GLOBAL time_zone = '+08:00'")
+    try:
+        row = read(spark, owner, "every_type").where("id = 1").first()
+    finally:
+        owner.execute("SET GLOBAL time_zone = DEFAULT")
+    assert by_type(row) == EXPECTED
+
+
+def test_spark_reads_times_that_are_no_time_of_day(spark, owner):
+    times = ["-838:59:59", "-00:00:01", "25:00:00"]
+    owner.execute("CREATE TABLE spans (t TIME)")
+    owner.execute("INSERT INTO spans VALUES (%s), (%s), (%s)", *times)
+    assert sorted(row.t for row in read(spark, owner, "spans").collect()) == sorted(times)
+
+
 def test_spark_pushes_filters_down_and_sees_live_rows(spark, owner):
     owner.run(
         "CREATE TABLE live (id INT, city VARCHAR(9), day DATE)",
@@ -116,14 +133,18 @@ def test_an_engine_that_reads_files_gets_an_error(spark, owner, hms):
 
 
 def test_daft_reads_every_type(owner, hms):
+    # Importing Daft takes a second, which other tests should not pay.
     import daft
-    import sqlalchemy
 
     options = hms.get_table(owner.database, "every_type").sd.serdeInfo.parameters
-    host, port = re.match(r"jdbc:mysql://(.*):(\d+)/", options["url"]).groups()
-    url = sqlalchemy.URL.create("mysql+pymysql", "reader", PASSWORD, host, int(port))
-    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
-    frame = daft.read_sql(f"SELECT * FROM {options['dbtable']}", engine.connect)
+    address = re.match(r"jdbc:mysql://([^?]*)", options["url"])[1]
+    url = f"mysql://reader:{quote(PASSWORD)}@{address}"
+    frame = daft.read_sql(f"SELECT * FROM {options['dbtable']}", url)
     full, empty = frame.sort("id").to_pylist()
-    assert by_type(full.values()) == EXPECTED
+    found = by_type(full.values())
+    # Daft gives BIT as bytes and TIME as a time, as it does from MariaDB.
+    found |= {kind: int.from_bytes(found[kind]) for kind in found if kind.startswith("BIT")}
+    found["TIME"] = found["TIME"].isoformat()
+    assert found == EXPECTED
     assert set(by_type(empty.values()).values()) == {None}
+    assert frame.where(daft.col("id") > 1).select("id").to_pydict() == {"id": [2]}
