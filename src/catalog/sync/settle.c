@@ -56,10 +56,12 @@ static bool finish_drop_database(SyncWork *work, const Intent *intent, bool *fou
 }
 
 static bool undo_alter(SyncWork *work, const Intent *intent, const MetaTable *entry, Error *error) {
-    /* If the call landed late, it may have overwritten a later ALTER's work. */
-    const LocalTable *table = placeholder_live_table(work->sync, work->arena, entry);
+    /* If the call landed late, it may have overwritten the work of a later ALTER or CREATE. */
+    const LocalTable *table =
+        local_find_table(work->sync->instance->local, work->arena, intent->database, intent->table);
     MetaTable *wanted = NULL;
-    if (table && table->schema_version != intent->schema_version) {
+    if (table && !table->view &&
+        (table->id != intent->table_id || table->schema_version != intent->schema_version)) {
         wanted = placeholder_make(work->sync, work->arena, table, entry);
         properties_remove(&wanted->parameters, PARAMETER_CHANGE_ID);
     } else {
