@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool accept_byte(Cursor *text, char expected) {
+static bool accept_byte(Cursor *text, uint8_t expected) {
     bool found = text->remaining > 0 && *text->next == expected;
     cursor_take(text, found);
     return found;
 }
 
-static void expect_byte(Cursor *text, char expected) {
+static void expect_byte(Cursor *text, uint8_t expected) {
     if (!accept_byte(text, expected)) {
         cursor_fail(text);
     }

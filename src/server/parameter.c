@@ -5,10 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-static Value take_integer(Cursor *packet, ParameterType type) {
-    size_t size = wire_integer_size(type.type);
+static Value take_integer(Cursor *packet, size_t size, bool is_unsigned) {
     uint64_t bits = cursor_little_endian(packet, size);
-    if (type.is_unsigned) {
+    if (is_unsigned) {
         return bits > INT64_MAX ? value_unsigned(bits) : value_integer((int64_t)bits);
     }
     size_t unused = 64 - 8 * size;
@@ -86,6 +85,7 @@ Value parameter_from_bytes(ParameterType type, Slice bytes) {
 }
 
 bool parameter_take(Cursor *packet, ParameterType type, Value *value, Error *error) {
+    size_t size = wire_integer_size(type.type);
     switch (type.type) {
     case WIRE_NULL:
         *value = (Value){0};
@@ -103,9 +103,8 @@ bool parameter_take(Cursor *packet, ParameterType type, Value *value, Error *err
     case WIRE_NEWDECIMAL:
         return take_decimal(packet, value, error);
     default:
-        *value = wire_integer_size(type.type) > 0
-                     ? take_integer(packet, type)
-                     : parameter_from_bytes(type, wire_take_bytes(packet));
+        *value = size > 0 ? take_integer(packet, size, type.is_unsigned)
+                          : parameter_from_bytes(type, wire_take_bytes(packet));
         return true;
     }
 }

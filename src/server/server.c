@@ -120,9 +120,12 @@ static bool start_worker(Server *server, Worker *worker, Error *error) {
 }
 
 static void accept_client(Server *server) {
-    struct sockaddr_storage storage = {0};
-    struct sockaddr *address = (struct sockaddr *)&storage;
-    socklen_t size = sizeof storage;
+    union {
+        struct sockaddr any;
+        struct sockaddr_storage room;
+    } peer = {0};
+    struct sockaddr *address = &peer.any;
+    socklen_t size = sizeof peer;
     int socket = accept4(server->listener, address, &size, SOCK_CLOEXEC);
     if (socket < 0) {
         if (errno == EMFILE || errno == ENFILE) {

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int bind(int descriptor, const struct sockaddr *address, socklen_t length) {
     struct sockaddr_in narrowed;
     if (address->sa_family == AF_INET) {
