@@ -137,6 +137,7 @@ typedef struct KeyDefinition {
     KeyKind kind;
     const char *name;
     TextList columns;
+    VECTOR(uint64_t) prefixes; /* for each column, the n of `column(n)`, or 0 */
     const char *comment;
 } KeyDefinition;
 typedef VECTOR(KeyDefinition) KeyDefinitions;

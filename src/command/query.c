@@ -6,8 +6,8 @@
 #include "engine/engine.h"
 
 enum {
-    FIRST_BACKOFF_MICROS = 1000,
-    LONGEST_BACKOFF_MICROS = 32000,
+    FIRST_BACKOFF_MICROS = 4000,
+    LONGEST_BACKOFF_MICROS = 128000,
 };
 
 static Binder *binder_of(const Command *command) {

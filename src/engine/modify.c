@@ -48,7 +48,7 @@ static void write_insert(const Writing *writing, const char *rows) {
             buffer_append_text(sql, ", ");
             local_append_folded_column(sql, plan->columns.items[i]);
             buffer_append_text(values, ", ");
-            local_append_folded(values, value);
+            local_append_folded(values, plan->columns.items[i], value);
         }
     }
     buffer_printf(sql, ") SELECT %s FROM %s s", buffer_text(values), rows);
@@ -125,7 +125,7 @@ static void write_assignments(const Writing *writing) {
             buffer_append_text(sql, ", ");
             local_append_folded_column(sql, plan->columns.items[i]);
             buffer_append_text(sql, " = ");
-            local_append_folded(sql, value);
+            local_append_folded(sql, plan->columns.items[i], value);
         }
     }
 }

@@ -42,6 +42,7 @@ void read_default(Parser *parser, ColumnDefinition *column) {
 static void add_column_key(Parser *parser, KeyDefinitions *keys, KeyKind kind, const char *column) {
     KeyDefinition key = {.kind = kind};
     vector_push(parser->arena, &key.columns, column);
+    vector_push(parser->arena, &key.prefixes, 0);
     vector_push(parser->arena, keys, key);
 }
 
@@ -113,14 +114,12 @@ void read_key_columns(Parser *parser, KeyDefinition *key) {
             parser_refuse(parser, "keys on expressions");
         }
         vector_push(parser->arena, &key->columns, read_name(parser, "a column name"));
+        uint64_t prefix = 0;
         if (take(parser, "(")) {
-            /* A prefix changes results only where it decides what is a duplicate. */
-            if (key->kind != KEY_INDEX) {
-                parser_refuse(parser, "a unique key on a prefix of a column");
-            }
-            read_count(parser, "a length");
+            prefix = read_count(parser, "a length");
             expect(parser, ")");
         }
+        vector_push(parser->arena, &key->prefixes, prefix);
         TAKE_ANY(parser, "ASC", "DESC");
     } while (take(parser, ","));
     expect(parser, ")");

@@ -33,6 +33,7 @@ EVERY_TYPE = """CREATE TABLE `every` (
   `sum` int DEFAULT (1 + 2),
   PRIMARY KEY (`id`),
   UNIQUE KEY `name` (`name`,`small`),
+  UNIQUE KEY `start` (`body`(7)),
   KEY `by_day` (`day`) COMMENT 'days'
 ) ENGINE=InnoDB AUTO_INCREMENT=40 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_bin COMMENT='all'"""
 
@@ -111,6 +112,9 @@ def test_desc_and_show_index(db):
         ("(a INT, KEY (a, a))", 1060),
         ("(a INT, KEY k (a), KEY K (a))", 1061),
         ("(a INT, KEY `primary` (a))", 1280),
+        ("(a INT, KEY (a(1)))", 1089),
+        ("(a CHAR(2), KEY (a(3)))", 1089),
+        ("(a TEXT, UNIQUE (a(1)), UNIQUE (a(2)))", 1235),
         ("(a INT AUTO_INCREMENT)", 1075),
         ("(a CHAR(2) AUTO_INCREMENT KEY)", 1063),
         ("(a INT AUTO_INCREMENT KEY DEFAULT 1)", 1067),
@@ -210,6 +214,19 @@ def test_duplicate_keys_are_told_in_the_users_names(db):
         assert db.error(sql) == (1062, f"Duplicate entry '{entry}' for key 't.{key}'")
     assert db.error("UPDATE t SET n = NULLIF(id, 3)") == (1048, "Column 'n' cannot be null")
     assert db.one("SELECT COUNT(*), SUM(n) FROM t") == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("column", "prefix"), [("TEXT", 2), ("BLOB", 3), ("CHAR(9) COLLATE utf8mb4_general_ci", 2)]
+)
+def test_a_unique_prefix(db, column, prefix):
+    db.execute(f"CREATE TABLE t (s {column}, UNIQUE k (s({prefix})))")
+    db.execute("INSERT INTO t VALUES ('éa1'), ('éb1'), ('é'), (''), (NULL), (NULL)")
+    assert db.error("INSERT INTO t VALUES ('éa2')").code == 1062
+    assert db.error("UPDATE t SET s = 'éb' WHERE s = ''").code == 1062
+    assert db.error("ALTER TABLE t DROP KEY k, ADD UNIQUE k (s(1))").code == 1062
+    db.run("ALTER TABLE t DROP KEY k, ADD UNIQUE k (s(5))", "INSERT INTO t VALUES ('éa2')")
+    assert db.dicts("SHOW INDEX FROM t")[0]["Sub_part"] == 5
 
 
 def test_drop_checks_every_name_first(db):

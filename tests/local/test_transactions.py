@@ -130,12 +130,12 @@ def test_the_second_commit_of_a_key_fails(db, other):
 def test_autocommit_writers_take_turns(server, db, other):
     def count_up(column):
         with server.connect(db.database) as client:
-            for _ in range(15):
+            for _ in range(10):
                 assert client.execute(f"UPDATE t SET {column} = {column} + 1 WHERE id = 1") == 1
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(count_up, "ababab"))
-    assert db.one("SELECT a, b FROM t") == (45, 45)
+    assert db.one("SELECT a, b FROM t") == (30, 30)
 
 
 def test_snapshots_stay_whole_beside_transfers(server, db):

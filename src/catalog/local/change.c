@@ -51,7 +51,7 @@ static bool create_table(const Applier *applier, const LocalTable *table) {
         buffer_printf(columns, "%sc%d %s%s", i == 0 ? "" : ",", column->field.id,
                       type_sql(applier->arena, column), column->field.required ? " NOT NULL" : "");
         if (column->folded) {
-            buffer_printf(columns, ",f%d VARCHAR", column->field.id);
+            buffer_printf(columns, ",f%d %s", column->field.id, type_sql(applier->arena, column));
         }
     }
     return run(applier, "CREATE %s t%" PRId64 "(%s%s)",
@@ -87,7 +87,7 @@ static bool copy_rows(const Applier *applier, const LocalChange *change, const c
         buffer_printf(outer, "%s%s", comma, name);
         if (column->folded) {
             buffer_append_byte(outer, ',');
-            local_append_folded(outer, name);
+            local_append_folded(outer, column, name);
         }
     }
     const char *sql =
@@ -109,7 +109,8 @@ static bool needs_rebuild(Arena *arena, const LocalChange *change) {
         const LocalColumn *column = &change->after->columns.items[i];
         const LocalColumn *earlier = earlier_column(change, column);
         if (source_of(change, i) ||
-            column->field.required != (earlier && earlier->field.required)) {
+            column->field.required != (earlier && earlier->field.required) ||
+            (earlier && column->folded_prefix != earlier->folded_prefix)) {
             return true;
         }
         kept += earlier != NULL;

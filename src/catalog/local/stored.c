@@ -146,12 +146,13 @@ static bool read_value(Arena *arena, const json_t *json, Type type, Value *value
 static json_t *write_column(const LocalColumn *column) {
     const Field *field = &column->field;
     bool constant = column->default_kind == DEFAULT_CONSTANT;
-    return json_pack("{si ss so sb ss* ss so* ss* sb sb sb}", "id", field->id, "name", field->name,
-                     "type", write_type(field->type), "required", field->required, "comment",
-                     field->comment, "default", default_names[column->default_kind], "value",
-                     constant ? write_value(column->default_value) : NULL, "expression",
+    return json_pack("{si ss so sb ss* ss so* ss* sb sb sb si}", "id", field->id, "name",
+                     field->name, "type", write_type(field->type), "required", field->required,
+                     "comment", field->comment, "default", default_names[column->default_kind],
+                     "value", constant ? write_value(column->default_value) : NULL, "expression",
                      column->default_expression, "on_update_now", column->on_update_now,
-                     "auto_increment", column->auto_increment, "folded", column->folded);
+                     "auto_increment", column->auto_increment, "folded", column->folded,
+                     "folded_prefix", (int)column->folded_prefix);
 }
 
 static bool read_column(Arena *arena, json_t *json, LocalColumn *column) {
@@ -163,11 +164,12 @@ static bool read_column(Arena *arena, json_t *json, LocalColumn *column) {
     int on_update_now = 0;
     int auto_increment = 0;
     int folded = 0;
-    if (json_unpack(json, "{si ss so sb s?s ss s?o s?s sb sb sb}", "id", &field->id, "name",
+    int folded_prefix = 0;
+    if (json_unpack(json, "{si ss so sb s?s ss s?o s?s sb sb sb si}", "id", &field->id, "name",
                     &field->name, "type", &type, "required", &required, "comment", &field->comment,
                     "default", &default_name, "value", &value, "expression",
                     &column->default_expression, "on_update_now", &on_update_now, "auto_increment",
-                    &auto_increment, "folded", &folded) != 0) {
+                    &auto_increment, "folded", &folded, "folded_prefix", &folded_prefix) != 0) {
         return false;
     }
     int default_kind = find_name(default_names, COUNT_OF(default_names), default_name);
@@ -176,6 +178,7 @@ static bool read_column(Arena *arena, json_t *json, LocalColumn *column) {
     column->on_update_now = on_update_now;
     column->auto_increment = auto_increment;
     column->folded = folded;
+    column->folded_prefix = (uint32_t)folded_prefix;
     return default_kind >= 0 && read_type(arena, type, &field->type) &&
            (!value || read_value(arena, value, field->type, &column->default_value));
 }
@@ -183,7 +186,9 @@ static bool read_column(Arena *arena, json_t *json, LocalColumn *column) {
 static json_t *write_key(const LocalKey *key) {
     json_t *parts = json_array();
     for (size_t i = 0; i < key->parts.count; i++) {
-        json_array_append_new(parts, json_pack("{si}", "column", key->parts.items[i].column_id));
+        LocalKeyPart part = key->parts.items[i];
+        json_array_append_new(
+            parts, json_pack("{si si}", "column", part.column_id, "prefix", (int)part.prefix));
     }
     return json_pack("{ss ss so ss*}", "kind", key_names[key->kind], "name", key->name, "parts",
                      parts, "comment", key->comment);
@@ -198,11 +203,13 @@ static bool read_key(Arena *arena, json_t *json, const LocalTable *table, LocalK
     }
     for (size_t i = 0; i < json_array_size(parts); i++) {
         int id = 0;
-        if (json_unpack(json_array_get(parts, i), "{si}", "column", &id) != 0 ||
+        int prefix = 0;
+        if (json_unpack(json_array_get(parts, i), "{si si}", "column", &id, "prefix", &prefix) !=
+                0 ||
             !local_column_by_id(table, id)) {
             return false;
         }
-        vector_push(arena, &key->parts, (LocalKeyPart){id});
+        vector_push(arena, &key->parts, (LocalKeyPart){id, (uint32_t)prefix});
     }
     int kind = find_name(key_names, COUNT_OF(key_names), kind_name);
     key->kind = (LocalKeyKind)kind;

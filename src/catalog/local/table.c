@@ -102,8 +102,14 @@ void local_append_folded_column(Buffer *sql, const LocalColumn *column) {
 
 /* The engine's own fold, which _ci comparisons use. Its results are stored, so they must not
  * change. */
-void local_append_folded(Buffer *sql, const char *value) {
-    buffer_printf(sql, "tarn(NULL::VARCHAR,'fold_case',%s)", value);
+void local_append_folded(Buffer *sql, const LocalColumn *column, const char *value) {
+    bool ignores_case = column->field.type.collation == COLLATION_IGNORING_CASE;
+    buffer_append_text(sql, ignores_case ? "tarn(NULL::VARCHAR,'fold_case'," : "(");
+    if (column->folded_prefix > 0) {
+        buffer_printf(sql, "array_slice(%s,1,%" PRIu32 "))", value, column->folded_prefix);
+    } else {
+        buffer_printf(sql, "%s)", value);
+    }
 }
 
 static void append_key_column(Buffer *sql, const LocalTable *table, LocalKeyPart part) {

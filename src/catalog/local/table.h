@@ -19,9 +19,10 @@ typedef struct LocalColumn {
     const char *default_expression; /* MySQL text, without its parentheses */
     bool on_update_now;
     bool auto_increment;
-    /* It ignores case and is in a unique key. Whoever writes c<id> also writes the hidden f<id>,
-     * as local_append_folded gives it. */
+    /* It is in a unique key, and ignores case or counts there only by a prefix. Whoever writes
+     * c<id> also writes the hidden f<id>, as local_append_folded gives it. */
     bool folded;
+    uint32_t folded_prefix; /* that of its parts in unique keys, which all agree */
 } LocalColumn;
 typedef VECTOR(LocalColumn) LocalColumns;
 
@@ -33,6 +34,7 @@ typedef enum LocalKeyKind {
 
 typedef struct LocalKeyPart {
     int32_t column_id;
+    uint32_t prefix; /* the characters or bytes that count; 0 for all */
 } LocalKeyPart;
 
 typedef struct LocalKey {
@@ -84,7 +86,7 @@ Fields local_fields(Arena *arena, const LocalTable *table);
 void local_append_table(Buffer *sql, const LocalTable *table);
 void local_append_column(Buffer *sql, const LocalColumn *column);
 void local_append_folded_column(Buffer *sql, const LocalColumn *column);
-void local_append_folded(Buffer *sql, const char *value);
+void local_append_folded(Buffer *sql, const LocalColumn *column, const char *value);
 /* The DuckDB columns of a unique key, with commas between: for ON CONFLICT. */
 void local_append_key_columns(Buffer *sql, const LocalTable *table, const LocalKey *key);
 

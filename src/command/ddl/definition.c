@@ -42,8 +42,15 @@ static const char *invent_key_name(Arena *arena, const LocalTable *table, const 
     return name;
 }
 
+/* The longest prefix that a key can take of such a column; 0 if it is no string. */
+static uint32_t longest_prefix(Type type) {
+    bool is_string = type.kind == TYPE_CHAR || type.kind == TYPE_VARCHAR ||
+                     type.kind == TYPE_TEXT || type_is_binary(type);
+    return is_string ? MINIMUM(type.length, INT32_MAX) : 0;
+}
+
 static bool add_part(Arena *arena, const LocalTable *table, LocalKey *key, const char *name,
-                     Error *error) {
+                     uint64_t prefix, Error *error) {
     const LocalColumn *column = local_find_column(table, name);
     if (!column) {
         return fail(error, ERROR_MISSING_KEY_COLUMN, "Key column '%s' doesn't exist in table",
@@ -54,7 +61,13 @@ static bool add_part(Arena *arena, const LocalTable *table, LocalKey *key, const
             return fail(error, ERROR_DUPLICATE_COLUMN, "Duplicate column name '%s'", name);
         }
     }
-    vector_push(arena, &key->parts, (LocalKeyPart){.column_id = column->field.id});
+    if (prefix > longest_prefix(column->field.type)) {
+        return fail(
+            error, ERROR_BAD_KEY_PREFIX,
+            "Incorrect prefix key: column '%s' is not a string, or is shorter than the prefix",
+            name);
+    }
+    vector_push(arena, &key->parts, (LocalKeyPart){column->field.id, (uint32_t)prefix});
     return true;
 }
 
@@ -84,7 +97,8 @@ bool definition_add_key(Arena *arena, LocalTable *table, const KeyDefinition *gi
     }
     LocalKey key = {.kind = kinds[given->kind], .comment = given->comment};
     for (size_t i = 0; i < given->columns.count; i++) {
-        if (!add_part(arena, table, &key, given->columns.items[i], error)) {
+        if (!add_part(arena, table, &key, given->columns.items[i], given->prefixes.items[i],
+                      error)) {
             return false;
         }
     }
@@ -172,17 +186,32 @@ static bool check_auto_increment(const LocalTable *table, Error *error) {
                 "defined as a key");
 }
 
-static bool apply_key(const LocalTable *table, const LocalKey *key, Error *error) {
+static bool apply_key(const LocalTable *table, const LocalKey *key, bool *in_unique_key,
+                      Error *error) {
     for (size_t i = 0; i < key->parts.count; i++) {
-        LocalColumn *column = local_column_by_id(table, key->parts.items[i].column_id);
+        LocalKeyPart *part = &key->parts.items[i];
+        LocalColumn *column = local_column_by_id(table, part->column_id);
         Field *field = &column->field;
         if (field->type.kind == TYPE_JSON) {
             return fail(error, ERROR_NOT_SUPPORTED, "JSON column '%s' cannot be part of a key",
                         field->name);
         }
+        if (part->prefix >= longest_prefix(field->type)) {
+            part->prefix = 0;
+        }
+        if (key->kind == LOCAL_KEY_PLAIN) {
+            continue;
+        }
+        bool *seen = &in_unique_key[column - table->columns.items];
+        if (*seen && column->folded_prefix != part->prefix) {
+            return fail(error, ERROR_NOT_SUPPORTED,
+                        "Unique keys on different lengths of column '%s' are not supported",
+                        field->name);
+        }
+        *seen = true;
         field->required |= key->kind == LOCAL_KEY_PRIMARY;
-        column->folded |=
-            key->kind != LOCAL_KEY_PLAIN && field->type.collation == COLLATION_IGNORING_CASE;
+        column->folded_prefix = part->prefix;
+        column->folded = part->prefix > 0 || field->type.collation == COLLATION_IGNORING_CASE;
     }
     return true;
 }
@@ -190,9 +219,11 @@ static bool apply_key(const LocalTable *table, const LocalKey *key, Error *error
 bool definition_finish(Arena *arena, LocalTable *table, Error *error) {
     for (size_t i = 0; i < table->columns.count; i++) {
         table->columns.items[i].folded = false;
+        table->columns.items[i].folded_prefix = 0;
     }
+    bool *in_unique_key = arena_array(arena, bool, table->columns.count);
     for (size_t i = 0; i < table->keys.count; i++) {
-        if (!apply_key(table, &table->keys.items[i], error)) {
+        if (!apply_key(table, &table->keys.items[i], in_unique_key, error)) {
             return false;
         }
     }

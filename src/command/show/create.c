@@ -119,7 +119,11 @@ static void append_key(Buffer *text, const LocalTable *table, const LocalKey *ke
     }
     for (size_t i = 0; i < key->parts.count; i++) {
         buffer_append_text(text, i == 0 ? " (" : ",");
-        append_name(text, local_column_by_id(table, key->parts.items[i].column_id)->field.name);
+        LocalKeyPart part = key->parts.items[i];
+        append_name(text, local_column_by_id(table, part.column_id)->field.name);
+        if (part.prefix > 0) {
+            buffer_printf(text, "(%" PRIu32 ")", part.prefix);
+        }
     }
     buffer_append_byte(text, ')');
     append_comment(text, " COMMENT ", key->comment);

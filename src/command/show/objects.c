@@ -234,12 +234,14 @@ bool show_index(Command *command, Error *error) {
     for (size_t i = 0; sent && i < table->keys.count; i++) {
         const LocalKey *key = &table->keys.items[i];
         for (size_t j = 0; sent && j < key->parts.count; j++) {
-            const Field *field = &local_column_by_id(table, key->parts.items[j].column_id)->field;
+            LocalKeyPart part = key->parts.items[j];
+            const Field *field = &local_column_by_id(table, part.column_id)->field;
+            Value prefix = part.prefix > 0 ? value_unsigned(part.prefix) : no_value;
             sent =
                 SHOW_ROW(command, error, value_text(table->name),
                          value_unsigned(key->kind == LOCAL_KEY_PLAIN), value_text(key->name),
                          value_unsigned(j + 1), value_text(field->name), value_text("A"), no_value,
-                         no_value, no_value, value_text(field->required ? "" : "YES"),
+                         prefix, no_value, value_text(field->required ? "" : "YES"),
                          value_text("BTREE"), value_text(""),
                          value_text(key->comment ? key->comment : ""), value_text("YES"), no_value);
         }
