@@ -9,7 +9,7 @@
 typedef enum Method {
     METHOD_NONE,
     METHOD_NULLS, /* also for a field that the file lacks */
-    METHOD_NUMBER,
+    METHOD_CAST,  /* by DuckDB */
     METHOD_STRING,
     METHOD_TIME,
     METHOD_LIST, /* and maps, which are lists of structs */
@@ -75,10 +75,11 @@ static bool plan_scalar(Conversion *plan) {
         return from_string || (type_is_text(to) && (is_exact(from) || from.kind == TYPE_DATE));
     }
     if (is_instant_or_datetime(to)) {
-        plan->method = METHOD_TIME;
+        bool moves = from.kind == TYPE_DATE || !time_zone_is_utc(plan->zone);
+        plan->method = moves ? METHOD_TIME : METHOD_CAST;
         return is_instant_or_datetime(from) || from.kind == TYPE_DATE;
     }
-    plan->method = METHOD_NUMBER;
+    plan->method = METHOD_CAST;
     return number_fits(from, to);
 }
 
@@ -146,10 +147,41 @@ bool conversion_is_needless(const Conversion *conversion) {
 bool conversion_keeps_values(const Conversion *conversion) {
     Type from = conversion->from;
     Type to = conversion->to;
-    if (conversion->method != METHOD_NUMBER) {
+    if (conversion->method != METHOD_CAST) {
         return conversion->method == METHOD_NONE;
     }
     return from.kind == TYPE_FLOAT || (is_exact(to) && to.scale >= from.scale);
+}
+
+/* No zone is a day away from UTC, so a time in the file is within a day of the column's. */
+static const Predicate *leaf_within_a_day(Arena *arena, const Predicate *leaf, size_t column,
+                                          ValueKind kind) {
+    if (leaf->values.count != 1 || leaf->kind == PREDICATE_NOT_IN) {
+        return NULL;
+    }
+    Value earliest = {.kind = kind};
+    Value latest = {.kind = kind};
+    int64_t micros = leaf->values.items[0].integer;
+    if (__builtin_sub_overflow(micros, MICROS_PER_DAY, &earliest.integer) ||
+        __builtin_add_overflow(micros, MICROS_PER_DAY, &latest.integer)) {
+        return NULL;
+    }
+    bool is_below = leaf->kind == PREDICATE_LESS || leaf->kind == PREDICATE_LESS_OR_EQUAL;
+    bool is_above = !is_below && leaf->kind != PREDICATE_IN;
+    return predicate_and(
+        arena, is_below ? NULL : predicate_leaf(arena, PREDICATE_GREATER, column, &earliest, 1),
+        is_above ? NULL : predicate_leaf(arena, PREDICATE_LESS, column, &latest, 1));
+}
+
+const Predicate *conversion_leaf_for_file(const Conversion *conversion, Arena *arena,
+                                          const Predicate *leaf, size_t column) {
+    if (conversion_keeps_values(conversion)) {
+        return predicate_leaf(arena, leaf->kind, column, leaf->values.items, leaf->values.count);
+    }
+    if (is_instant_or_datetime(conversion->from) && is_instant_or_datetime(conversion->to)) {
+        return leaf_within_a_day(arena, leaf, column, value_kind_of(conversion->from));
+    }
+    return NULL;
 }
 
 static Slice first_characters(Slice text, size_t limit) {
@@ -313,7 +345,7 @@ bool conversion_apply(const Conversion *conversion, duckdb_vector from, duckdb_v
         return true;
     }
     switch (conversion->method) {
-    case METHOD_NUMBER:
+    case METHOD_CAST:
         return db_vector_cast(from, to, count);
     case METHOD_LIST:
         return convert_list(conversion, from, to, count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/batch.h"
+#include "format/predicate.h"
 
 /* The id of an array's element that stands for a struct with only that field. */
 enum {
@@ -16,6 +17,9 @@ const Conversion *conversion_plan(Arena *arena, Type from, Type to, const TimeZo
 bool conversion_is_needless(const Conversion *conversion);
 /* Whether each value stays equal to what it was, so that the file's bounds hold for the column. */
 bool conversion_keeps_values(const Conversion *conversion);
+/* What a leaf on the column implies of the file's `column`; NULL if nothing. */
+const Predicate *conversion_leaf_for_file(const Conversion *conversion, Arena *arena,
+                                          const Predicate *leaf, size_t column);
 /* `to` is flat and empty, and may come to share memory with `from`. False if a value does not fit.
  */
 MUST_USE bool conversion_apply(const Conversion *conversion, duckdb_vector from, duckdb_vector to,

@@ -217,14 +217,6 @@ static bool group_may_match(void *context, const Predicate *leaf) {
     return bounds_may_match(&bounds, leaf);
 }
 
-static bool holds_int96(const DbParquetColumn *column) {
-    bool holds = column->time == DB_PARQUET_INT96;
-    for (size_t i = 0; i < column->child_count; i++) {
-        holds = holds || holds_int96(&column->children[i]);
-    }
-    return holds;
-}
-
 static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
                            const FormatRequest *request, Error *error) {
     const ParquetFile *parquet = (const ParquetFile *)file;
@@ -247,7 +239,7 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
     const DbFilter **filters = arena_array(arena, const DbFilter *, request->column_count);
     for (size_t i = 0; i < request->column_count; i++) {
         unit->corrects[i] = needs_correction(parquet, index, request->columns[i]);
-        if (!unit->corrects[i] && !holds_int96(stored_column(parquet, request->columns[i]))) {
+        if (!unit->corrects[i] && !stored_column(parquet, request->columns[i])->takes_no_filter) {
             filters[i] = request->filters[i];
             request->filters[i] = NULL;
         }

@@ -16,6 +16,7 @@ struct FileReader {
     const FormatFile *file;
     const char *path;
     const Fields *columns;
+    const bool *needed;
     Match *matches;
 };
 
@@ -54,14 +55,13 @@ static bool fail_to_fit(const FileReader *reader, size_t column, const char *wha
     return false;
 }
 
-static bool match_columns(Arena *arena, FileReader *reader, const DataFile *data,
-                          const bool *needed, Error *error) {
+static bool match_columns(Arena *arena, FileReader *reader, const DataFile *data, Error *error) {
     const Fields *stored = &reader->file->columns;
     bool by_position = data->match == MATCH_BY_POSITION ||
                        (data->match == MATCH_BY_NAME_UNLESS_UNNAMED && is_unnamed(stored));
     const TimeZone *zone = reader->file->zone ? reader->file->zone : data->layout->zone;
     for (size_t i = 0; i < reader->columns->count; i++) {
-        if (!needed[i] || (by_position && i >= stored->count)) {
+        if (!reader->needed[i] || (by_position && i >= stored->count)) {
             continue;
         }
         const Field *wanted = &reader->columns->items[i];
@@ -97,9 +97,10 @@ FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFi
                     : format->open(arena, context, file->layout, opened, error),
         .path = storage_file_path(opened),
         .columns = columns,
+        .needed = needed,
         .matches = arena_array(arena, Match, columns->count),
     };
-    return reader->file && match_columns(arena, reader, file, needed, error) ? reader : NULL;
+    return reader->file && match_columns(arena, reader, file, error) ? reader : NULL;
 }
 
 size_t reader_unit_count(const FileReader *reader) {
@@ -113,7 +114,7 @@ int64_t reader_row_count(const FileReader *reader) {
 Bounds reader_bounds(const FileReader *reader, size_t column) {
     const Match *match = &reader->matches[column];
     if (!match->conversion) {
-        return bounds_of_value((Value){0});
+        return (Bounds){.only_nulls = reader->needed[column]};
     }
     if (!reader->format->bounds || !conversion_keeps_values(match->conversion)) {
         return (Bounds){0};
@@ -131,12 +132,9 @@ static const Predicate *leaf_for_file(void *context, Arena *arena, const Predica
     if (is_requested && !match->conversion) {
         return leaf->kind == PREDICATE_IS_NULL ? NULL : predicate_never();
     }
-    if (!is_requested || !conversion_keeps_values(match->conversion)) {
-        return NULL;
-    }
-    Predicate *moved = arena_copy(arena, leaf, sizeof *leaf);
-    moved->column = match->file_column;
-    return moved;
+    return is_requested
+               ? conversion_leaf_for_file(match->conversion, arena, leaf, match->file_column)
+               : NULL;
 }
 
 static void destroy_staging(void *object) {

@@ -28,7 +28,7 @@ FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFi
 size_t reader_unit_count(const FileReader *reader);
 /* Exact, or -1. */
 int64_t reader_row_count(const FileReader *reader);
-/* Of a needed column; the values may be of a narrower kind than the column's. */
+/* The values may be of a narrower kind than the column's. */
 Bounds reader_bounds(const FileReader *reader, size_t column);
 
 /* The request is a format's, but its columns and its predicate's are the table's. Threads may start

@@ -90,6 +90,14 @@ def comparable(value):
     return "NaN" if isinstance(value, float | Decimal) and math.isnan(value) else value
 
 
+def check_extremes_are_found(lake, table, name, values):
+    """Some writers recorded wrong bounds, which must not hide a row."""
+    present = [value for value in values if value is not None]
+    for value in {min(present), max(present)} if present else ():
+        found = lake.one(f"SELECT count(*) FROM {table} WHERE `{name}` = %s", value)
+        assert found == present.count(value), (name, value)
+
+
 def test_the_corpus_is_there():
     assert set(REFUSED) < {path.stem for path in FILES}
 
@@ -99,7 +107,8 @@ def test_agrees_with_pyarrow(lake, tmp_path, path):
     path = copy_with_plain_names(path, tmp_path)
     expected = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
     columns = ", ".join(f"`{field.name}` {hive_type(field.type)}" for field in expected.schema)
-    sql = f"SELECT * FROM {external(lake, tmp_path, columns)}"
+    table = external(lake, tmp_path, columns)
+    sql = f"SELECT * FROM {table}"
     if path.stem in REFUSED:
         code, words = REFUSED[path.stem]
         error = lake.error(sql)
@@ -114,3 +123,5 @@ def test_agrees_with_pyarrow(lake, tmp_path, path):
             cells = [cell and json.loads(cell) for cell in cells]
         wanted = [as_sent(scalar) for scalar in expected[index][: len(rows)]]
         assert list(map(comparable, cells)) == list(map(comparable, wanted)), field.name
+        if hive_type(field.type).startswith(("BIGINT", "DECIMAL", "STRING")):
+            check_extremes_are_found(lake, table, field.name, wanted)

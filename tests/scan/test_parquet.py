@@ -61,6 +61,14 @@ def test_a_files_own_zone_beats_the_catalogs(shanghai, tmp_path):
     assert "Mars/Olympus" in error.message
 
 
+@pytest.mark.parametrize("condition", ["= %s", "<= %s", ">= %s"])
+def test_instants_are_filtered_as_the_catalogs_wall_clock(shanghai, lake, tmp_path, condition):
+    write(tmp_path / "f", {"t": pa.array([datetime(2024, 1, 1, 20)], pa.timestamp("us", "UTC"))})
+    sql = f"SELECT t FROM {external(lake, tmp_path, 't TIMESTAMP')} WHERE t {condition}"
+    for client, time in [(shanghai, datetime(2024, 1, 2, 4)), (lake, datetime(2024, 1, 1, 20))]:
+        assert client.column(sql, time) == [time]
+
+
 def test_wall_clock_times_do_not_move_and_nanoseconds_are_cut(shanghai, tmp_path):
     write(tmp_path / "f", {"t": pa.array([-1, 1999], pa.timestamp("ns"))})
     table = external(shanghai, tmp_path, "t TIMESTAMP")

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from pymysql.cursors import SSCursor
 
 from tests.scan.tables import external, figures, unpruned, write
 
@@ -88,6 +89,20 @@ def test_rows_keep_the_order_of_files_and_row_groups(lake, tmp_path):
     table = external(lake, tmp_path, "n BIGINT")
     assert lake.column(f"SELECT n FROM {table}") == list(range(45000))
     assert lake.column(f"SELECT n FROM {table} LIMIT 2 OFFSET 30000") == [30000, 30001]
+
+
+def test_a_query_may_be_killed_in_the_middle_of_a_scan(server, hms_catalog, lake, tmp_path):
+    for i in range(40):
+        write(tmp_path / f"f{i}", {"n": range(20_000)}, row_group_size=5000)
+    table = f"{hms_catalog}.{lake.database}.{external(lake, tmp_path, 'n BIGINT')}"
+    with server.connect() as client:
+        cursor = client.connection.cursor(SSCursor)
+        cursor.execute(f"SELECT n, repeat('x', 200) FROM {table}")
+        assert cursor.fetchone()[0] == 0
+        lake.execute(f"KILL QUERY {client.connection.thread_id()}")
+        with pytest.raises(Exception, match="1317"):
+            cursor.fetchall()
+        assert client.one(f"SELECT count(n) FROM {table}") == 800_000
 
 
 def test_statistics_choose_the_build_side_but_never_answer(lake, hms, tmp_path):

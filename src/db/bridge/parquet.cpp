@@ -14,6 +14,7 @@
 #include <parquet_file_metadata_cache.hpp>
 #include <parquet_types.h>
 
+#include <algorithm>
 #include <list>
 
 #include "db/bridge/shared.hpp"
@@ -169,6 +170,17 @@ void simplify(SchemaElement &element) {
     }
 }
 
+/* Parquet's first kind of bounds were found by comparing signed bytes, which is wrong for strings
+ * and decimals (PARQUET-686). DuckDB believes them, also in the headers of pages. */
+bool may_have_wrong_bounds(const duckdb_parquet::FileMetaData &file, idx_t leaf) {
+    return std::any_of(file.row_groups.begin(), file.row_groups.end(), [&](const auto &group) {
+        const auto &chunk = group.columns[leaf].meta_data;
+        return (chunk.type == Type::BYTE_ARRAY || chunk.type == Type::FIXED_LEN_BYTE_ARRAY) &&
+               !chunk.statistics.__isset.min_value &&
+               chunk.statistics.null_count != chunk.num_values;
+    });
+}
+
 /* Walks the decoder's types beside the file's schema, which have the same leaves in one order. */
 class Describer {
   public:
@@ -198,7 +210,13 @@ class Describer {
                 describe(column.has_lone_field ? elements[repeated + 1].name : "element",
                          ListType::GetChildType(type), depth + 1));
         } else {
-            describe_leaf(type, elements[leaves.at(next_leaf++).element], column);
+            describe_leaf(type, elements[leaves.at(next_leaf).element], column);
+            column.takes_no_filter = column.time == DB_PARQUET_INT96 ||
+                                     may_have_wrong_bounds(footer.metadata(), next_leaf);
+            next_leaf++;
+        }
+        for (const auto &child : children) {
+            column.takes_no_filter = column.takes_no_filter || child.takes_no_filter;
         }
         column.children = children.data();
         column.child_count = children.size();
@@ -296,7 +314,7 @@ void find_ranges(ClientContext &context, DbParquetFooter &footer) {
     for (auto &group : function.get_partition_stats(context, input)) {
         for (idx_t i = 0; i < footer.types.size(); i++) {
             const auto &column = footer.schema.children[i];
-            auto statistics = column.child_count > 0 || column.time == DB_PARQUET_INT96
+            auto statistics = column.child_count > 0 || column.takes_no_filter
                                   ? nullptr
                                   : group.partition_row_group->GetColumnStatistics(StorageIndex(i));
             footer.ranges.push_back(statistics ? range_of(*statistics) : DbParquetRange{});

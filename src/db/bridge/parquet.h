@@ -16,7 +16,8 @@ struct DbParquetColumn {
     const char *type_name;
     duckdb_type type;
     bool always_null;
-    bool has_lone_field; /* a list of one-field records, decoded as a list of that field */
+    bool takes_no_filter; /* the decoder would apply it wrongly */
+    bool has_lone_field;  /* a list of one-field records, decoded as a list of that field */
     uint8_t precision;
     uint8_t scale;
     DbParquetTime time;
@@ -57,7 +58,7 @@ typedef struct DbParquetRequest {
     size_t group;
     const size_t *columns;
     size_t column_count;            /* at least one */
-    const DbFilter *const *filters; /* for each column, or NULL: all are applied. None on INT96. */
+    const DbFilter *const *filters; /* for each column, or NULL: all are applied. */
 } DbParquetRequest;
 
 typedef struct DbParquetGroup DbParquetGroup;
