@@ -12,6 +12,7 @@ bool metastore_check_writable(const Metastore *store, Error *error) {
 
 static bool begin_read(MetaCall *call, bool implemented, const char *action, Error *error) {
     call->in_doubt = false;
+    call->pending = false;
     call->timed_out = false;
     return implemented ||
            fail(error, ERROR_NOT_SUPPORTED,

@@ -16,9 +16,11 @@ typedef struct MetaCall {
     const Cancel *cancel; /* or NULL */
     bool fresh;           /* ignore CACHE_REFRESH_INTERVAL_SEC: set it in whatever writes */
 
-    /* After a failed change: false if it was certainly not applied. If true it may have been, or
-     * may yet be: look to find out, and delete no file that it names. */
+    /* After a failed change: false if it was certainly not applied. If true it may have been: look
+     * to find out, and until then delete no file that it names. */
     bool in_doubt;
+    /* With `in_doubt`: no answer came, so it may yet be applied after any look. */
+    bool pending;
     /* After any failure: the metastore was silent for its whole time limit. */
     bool timed_out;
 } MetaCall;

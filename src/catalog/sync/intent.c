@@ -2,7 +2,10 @@
 
 #include "base/random.h"
 #include "catalog/system.h"
+#include "db/quote.h"
 #include "metastore/hive_type.h"
+
+#include <inttypes.h>
 
 #define INTENTS SYSTEM_SCHEMA ".sync_intents"
 #define DROPPED_DATABASES SYSTEM_SCHEMA ".sync_dropped_databases"
@@ -31,23 +34,34 @@ Intent intent_make(SyncWork *work, IntentKind kind, const char *database, const 
     };
 }
 
+/* Every synced DDL statement runs these two, and literals cost DuckDB less than parameters. */
 bool intent_write_hook(void *context, DbConnection *connection, Error *error) {
     const Intent *intent = context;
-    return db_execute(
-        connection, "INSERT INTO " INTENTS " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        DB_PARAMETERS(value_integer(intent->id), value_integer(intent->kind),
-                      value_integer(intent->state), value_integer(intent->created),
-                      value_text(intent->database), value_text(intent->table ? intent->table : ""),
-                      value_integer(intent->table_id), value_integer(intent->schema_version),
-                      value_text(intent->store_key), value_bytes(intent->target),
-                      value_bytes(intent->old_definition)),
-        NULL, error);
+    Buffer sql = {0};
+    buffer_printf(&sql, "INSERT INTO " INTENTS " VALUES (%" PRId64 ",%d,%d,%" PRId64 ",",
+                  intent->id, intent->kind, intent->state, intent->created);
+    sql_append_string(&sql, slice_of(intent->database));
+    buffer_append_byte(&sql, ',');
+    sql_append_string(&sql, slice_of(intent->table ? intent->table : ""));
+    buffer_printf(&sql, ",%" PRId64 ",%" PRId64 ",", intent->table_id, intent->schema_version);
+    sql_append_string(&sql, slice_of(intent->store_key));
+    buffer_append_byte(&sql, ',');
+    sql_append_value(&sql, value_bytes(intent->target), type_of(TYPE_BLOB));
+    buffer_append_byte(&sql, ',');
+    sql_append_value(&sql, value_bytes(intent->old_definition), type_of(TYPE_BLOB));
+    buffer_append_byte(&sql, ')');
+    bool written = db_run(connection, buffer_text(&sql), error);
+    buffer_release(&sql);
+    return written;
 }
 
 bool intent_erase_hook(void *context, DbConnection *connection, Error *error) {
     const Intent *intent = context;
-    return db_execute(connection, "DELETE FROM " INTENTS " WHERE id = ?",
-                      DB_PARAMETERS(value_integer(intent->id)), NULL, error);
+    Buffer sql = {0};
+    buffer_printf(&sql, "DELETE FROM " INTENTS " WHERE id = %" PRId64, intent->id);
+    bool erased = db_run(connection, buffer_text(&sql), error);
+    buffer_release(&sql);
+    return erased;
 }
 
 static bool run_alone(Sync *sync, bool (*hook)(void *, DbConnection *, Error *), Intent intent,

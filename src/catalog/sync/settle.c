@@ -113,6 +113,7 @@ static bool may_yet_land(const Intent *intent, bool found) {
 void settle_forget(SyncWork *work, const Intent *intent) {
     Error error = {0};
     if (!intent_erase(work->sync, intent, &error)) {
+        work->sync->may_have_leftovers = true;
         log_event(LOG_WARNING, "Sync could not erase a settled intent: %s", error.message);
     }
 }
@@ -120,7 +121,8 @@ void settle_forget(SyncWork *work, const Intent *intent) {
 bool settle_name(SyncWork *work, const char *database, const char *table, bool *removed,
                  Error *error) {
     Intents intents = {0};
-    if (!intents_load(work->sync, work->arena, database, table, &intents, error)) {
+    if (work->sync->may_have_leftovers &&
+        !intents_load(work->sync, work->arena, database, table, &intents, error)) {
         return false;
     }
     for (size_t i = 0; i < intents.count; i++) {
@@ -153,6 +155,7 @@ void settle_later(SyncWork *work, Intent *intent, bool reported) {
     if (reported && !intent_set_state(work->sync, intent, INTENT_REPORTED, &error)) {
         log_event(LOG_WARNING, "Sync could not mark an intent: %s", error.message);
     }
+    work->sync->may_have_leftovers = true;
     wake_settler(work->sync);
 }
 
@@ -162,9 +165,10 @@ void settle_failed_statement(SyncWork *work, Intent *intent, bool applied) {
         settle_forget(work, intent);
         return;
     }
+    bool pending = in_doubt && work->call.pending;
     bool found = false;
     bool settled = !work->call.timed_out && settle_remotely(work, intent, &found, &(Error){0});
-    if (settled && !(in_doubt && may_yet_land(intent, found))) {
+    if (settled && !(pending && may_yet_land(intent, found))) {
         settle_forget(work, intent);
     } else {
         settle_later(work, intent, applied && intent->kind == INTENT_CREATE_TABLE);
@@ -269,6 +273,9 @@ static int64_t make_round(Sync *sync, bool starting) {
     if (!intents_load(sync, round.arena, NULL, NULL, &intents, &error)) {
         log_event(LOG_WARNING, "Sync could not read its intents: %s", error.message);
         round.pause = LONGEST_PAUSE;
+    }
+    if (starting && (intents.count > 0 || error.code != ERROR_NONE)) {
+        sync->may_have_leftovers = true;
     }
     for (size_t i = 0; i < intents.count && !sync->stopping.requested; i++) {
         visit(&round, &intents.items[i]);

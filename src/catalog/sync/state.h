@@ -13,6 +13,8 @@ struct Sync {
     /* Intents are written on a connection of their own, which no KILL interrupts. */
     pthread_mutex_t connection_lock;
     DbConnection *connection;
+    /* Until some statement leaves its intent behind, the next ones need not look for any. */
+    atomic_bool may_have_leftovers;
 
     /* During a synced ALTER, a reader may see the two sides at different versions. */
     atomic_int alters_running;

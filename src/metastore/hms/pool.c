@@ -153,6 +153,7 @@ static bool attempt(HmsPool *pool, MetaCall *call, Connection *connection, HmsEx
         socket_close(socket);
     }
     call->in_doubt = ready && !answered && exchange->changes;
+    call->pending = call->in_doubt;
     call->timed_out = !answered && socket->timed_out;
     buffer_release(&reply);
     return answered;

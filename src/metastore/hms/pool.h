@@ -22,5 +22,5 @@ void hms_pool_close(HmsPool *pool);
 /* The name that the metastore knows this process by. */
 const char *hms_pool_user(const HmsPool *pool);
 
-/* Sets the call's `in_doubt` and `timed_out`. */
+/* Sets the call's `in_doubt`, `pending` and `timed_out`. */
 MUST_USE bool hms_pool_exchange(HmsPool *pool, MetaCall *call, HmsExchange *exchange, Error *error);
