@@ -10,10 +10,11 @@ _HIVE = "org.apache.hive"
 _ALONE = ["*"]
 
 # Without hive-exec, a standalone metastore needs these in place of classes that live there.
+_PACKAGE = "org.apache.hadoop.hive.metastore"
 _STANDALONE = {
-    "metastore.expression.proxy": "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy",
-    "metastore.task.threads.always": "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
-    "metastore.task.threads.remote": "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
+    "metastore.expression.proxy": f"{_PACKAGE}.DefaultPartitionExpressionProxy",
+    "metastore.task.threads.always": f"{_PACKAGE}.events.EventCleanerTask",
+    "metastore.task.threads.remote": f"{_PACKAGE}.events.EventCleanerTask",
 }
 
 
@@ -22,6 +23,8 @@ def _libraries(hadoop, derby="10.14.2.0"):
         f"org.apache.derby:derby:{derby}": [],
         f"org.apache.derby:derbytools:{derby}": [],
         f"org.apache.hadoop:hadoop-common:{hadoop}": ["jdk.tools"],
+        f"org.apache.hadoop:hadoop-hdfs:{hadoop}": _ALONE,
+        f"org.apache.hadoop:hadoop-hdfs-client:{hadoop}": _ALONE,
         f"org.apache.hadoop:hadoop-mapreduce-client-core:{hadoop}": _ALONE,
     }
 
@@ -33,7 +36,6 @@ class Release:
     schema: str
     artifacts: dict
     settings: dict = field(default_factory=dict)
-    schema_changes: str = ""
 
 
 RELEASES = [
@@ -44,7 +46,7 @@ RELEASES = [
         artifacts={
             f"{_HIVE}:hive-metastore:1.2.2": ["org.apache.hadoop"],
             f"{_HIVE}:hive-exec:1.2.2": _ALONE,
-            **_libraries("2.7.7"),
+            **_libraries("2.8.5"),
         },
         settings={"datanucleus.connectionPoolingType": "BONECP"},
     ),
@@ -79,7 +81,7 @@ RELEASES = [
             "org.datanucleus:datanucleus-api-jdo:6.0.3": [],
             "org.datanucleus:datanucleus-core:6.0.10": [],
             "org.datanucleus:datanucleus-rdbms:6.0.10": [],
-            f"{_HIVE}:hive-standalone-metastore-server:4.0.1": ["org.apache.hadoop", _HIVE],
+            f"{_HIVE}:hive-standalone-metastore-server:4.0.1": ["org.apache.hadoop"],
             **_libraries("3.4.1"),
         },
         settings=_STANDALONE | {"datanucleus.schema.autoCreateAll": "true"},
@@ -98,10 +100,13 @@ class ReleasedMetastore(Metastore):
         folder = downloads.jars(f"hive-{release.version}", release.artifacts)
         # Of two copies of a class, the release's own must come first.
         jars = sorted(folder.glob("*.jar"), key=lambda jar: (release.version not in jar.name, jar))
-        self.class_path = ":".join(map(str, jars))
+        borrowed = [
+            jar for jar in folder.glob("hive-standalone*") if release.version not in jar.name
+        ]
+        self.class_path = ":".join(str(jar) for jar in jars if jar not in borrowed)
 
     def create_store(self):
-        script = downloads.derby_schema(self.release.schema) + self.release.schema_changes
+        script = downloads.derby_schema(self.release.schema)
         result = subprocess.run(
             [self.java, "-Dderby.system.durability=test", "-cp", self.class_path]
             + ["org.apache.derby.tools.ij"],
