@@ -134,8 +134,9 @@ static bool add_key(Arena *arena, const Fields *all, const char *name, Fields *k
     return true;
 }
 
-static bool define_columns(Arena *arena, const CreateTableStatement *statement, MetaTable *table,
-                           Error *error) {
+static bool define_columns(LakeTarget *target, const CreateTableStatement *statement,
+                           MetaTable *table, Error *error) {
+    Arena *arena = target->command->arena;
     const LakeOptions *lake = &statement->lake;
     Fields all = {0};
     if (!add_columns(arena, &statement->columns, &all, error) ||
@@ -160,6 +161,9 @@ static bool define_columns(Arena *arena, const CreateTableStatement *statement, 
         if (!fields_find(&keys, all.items[i].name)) {
             vector_push(arena, &data, all.items[i]);
         }
+    }
+    if (!hive_apply_avro_schema(arena, target->access, table, &data, error)) {
+        return false;
     }
     table->storage.columns = hive_columns_from_fields(arena, &data);
     table->partition_keys = hive_columns_from_fields(arena, &keys);
@@ -186,8 +190,10 @@ static bool define_format(Arena *arena, const LakeOptions *lake, MetaTable *tabl
     const char *name = lake->stored_as ? lake->stored_as : "textfile";
     const HiveFormat *format = hive_format_named(name);
     if (!format && !(lake->input_format && lake->serde)) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "Tarn does not support STORED AS %s; use STORED AS PARQUET", name);
+        return fail(
+            error, ERROR_NOT_SUPPORTED,
+            "Tarn does not support STORED AS %s; use PARQUET, ORC, AVRO, TEXTFILE or JSONFILE",
+            name);
     }
     storage->serde = lake->serde ? lake->serde : format->serde;
     storage->input_format = lake->input_format ? lake->input_format : format->input_format;
@@ -240,8 +246,8 @@ static bool define_table(LakeTarget *target, const CreateTableStatement *stateme
             return false;
         }
     }
-    return define_columns(arena, statement, table, error) &&
-           define_format(arena, &statement->lake, table, error);
+    return define_format(arena, &statement->lake, table, error) &&
+           define_columns(target, statement, table, error);
 }
 
 bool command_lake_create_table(Command *command, Error *error) {

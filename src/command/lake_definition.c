@@ -19,6 +19,9 @@ static void append_string(Buffer *text, const char *string, bool octal) {
     for (const uint8_t *next = (const uint8_t *)string; *next; next++) {
         if (*next == '\n' || *next == '\r' || *next == '\t') {
             buffer_printf(text, "\\%c", *next == '\n' ? 'n' : *next == '\r' ? 'r' : 't');
+        } else if (next[0] == 0xC0 && next[1] == 0x80) { /* how metastore/ spells a NUL */
+            buffer_append_text(text, octal ? "\\000" : "\\0");
+            next++;
         } else if (octal && *next < ' ') {
             buffer_printf(text, "\\%03o", *next);
         } else {

@@ -117,7 +117,7 @@ bool command_lake_insert(Command *command, Error *error) {
     if (!lake_begin_change(command, statement->table, &target, error)) {
         return false;
     }
-    const HiveTable *hive = lake_open_target(&target, "write", error);
+    const HiveTable *hive = lake_open_target(&target, "write to", error);
     if (!hive || !hive_check_writable(hive, error)) {
         return false;
     }

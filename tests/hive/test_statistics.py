@@ -3,7 +3,9 @@
 from tests.hive.warehouse import add_partitions, register, storage, write_parquet
 
 COLUMNS = {"a": "bigint"}
-STALE = {"numRows": "5000000", "COLUMN_STATS_ACCURATE": '{"BASIC_STATS":"true"}'}
+ACCURATE = {"numRows": "5000000", "COLUMN_STATS_ACCURATE": '{"BASIC_STATS":"true"}'}
+# Without sizes the metastore measures the files itself, and takes the mark off.
+STALE = ACCURATE | {"numFiles": "1", "totalSize": "1"}
 
 
 def test_stale_row_count_answers_no_query(lake, hms, name, tmp_path):
@@ -53,13 +55,14 @@ def test_partition_statistics_add_up_and_a_write_withdraws_them(lake, hms, name,
     assert lake.dicts(f"SHOW TABLE STATS {name}")[0]["Rows"] == 15000000
     lake.execute(f"INSERT INTO {name} VALUES (1, 9)")
     written, other = (hms.get_partition(lake.database, name, [p]).parameters for p in ("9", "10"))
-    assert not STALE.keys() & written.keys()
+    assert not ACCURATE.keys() & written.keys()
     assert STALE.items() <= other.items()
 
 
 def test_a_write_withdraws_the_tables_statistics(lake, hms, name, tmp_path):
     register(hms, lake.database, name, storage(tmp_path, COLUMNS), parameters=STALE | {"own": "x"})
+    assert ACCURATE.items() <= hms.get_table(lake.database, name).parameters.items()
     lake.execute(f"INSERT INTO {name} VALUES (1)")
     parameters = hms.get_table(lake.database, name).parameters
-    assert not STALE.keys() & parameters.keys()
+    assert not ACCURATE.keys() & parameters.keys()
     assert parameters["own"] == "x"

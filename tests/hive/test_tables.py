@@ -242,17 +242,57 @@ def test_views_and_storage_handlers_are_refused_by_name(lake, hms, spark, name, 
     assert lake.error("DROP TABLE a_view").code == 1347
 
 
-@pytest.mark.parametrize("clause", ["STORED AS PARQUET", "STORED AS ORC"])
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "STORED AS PARQUET",
+        "STORED AS ORC",
+        "STORED AS AVRO",
+        "",
+        r"ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t' STORED AS TEXTFILE",
+        "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
+    ],
+)
 def test_external_table_over_sparks_files(rows, lake, spark, hms, name, clause):
-    spark.sql(f"CREATE TABLE {name} (a INT, s STRING) PARTITIONED BY (p STRING) {clause}")
-    spark.sql(f"INSERT INTO {name} VALUES (1, 'x', 'a:b'), (2, 'y', NULL)")
+    theirs = clause or "STORED AS TEXTFILE"
+    spark.sql(f"CREATE TABLE {name} (a STRING, s STRING) PARTITIONED BY (p STRING) {theirs}")
+    spark.sql(f"INSERT INTO {name} PARTITION (p = 'a:b') VALUES ('1', 'x'), ('2', 'y')")
     folder = folder_of(hms.get_table(lake.database, name))
     lake.run(
-        f"CREATE EXTERNAL TABLE {name}_own (a INT, s STRING) PARTITIONED BY (p STRING) {clause}"
+        f"CREATE EXTERNAL TABLE {name}_own (a STRING, s STRING) PARTITIONED BY (p STRING) {clause}"
         f" LOCATION '{folder}'",
         f"MSCK REPAIR TABLE {name}_own",
     )
-    expected = [(1, "x", "a:b"), (2, "y", None)]
+    expected = [("1", "x", "a:b"), ("2", "y", "a:b")]
     assert rows(f"SELECT * FROM {name}") == expected
+    definition = lake.one(f"SHOW CREATE TABLE {name}_own")[1]
+    lake.run(f"DROP TABLE {name}_own", definition, f"MSCK REPAIR TABLE {name}_own")
     assert rows(f"SELECT * FROM {name}_own") == expected
     assert spark_rows(spark, f"SELECT * FROM {name}_own ORDER BY a") == expected
+
+
+def test_each_partition_is_read_by_its_own_format_and_schema(rows, lake, spark, hms, tmp_path):
+    spark.sql("CREATE TABLE mixed (a BIGINT, b STRING) PARTITIONED BY (p INT) STORED AS ORC")
+    spark.sql("INSERT INTO mixed VALUES (1, 'orc', 1)")
+    (tmp_path / "2").mkdir()
+    (tmp_path / "2/f").write_text("2,from before the column was added\n9999999999\n")
+    write_parquet(tmp_path / "3/f", b=["parquet"], a=[3])
+    older = storage(tmp_path / "2", {"renamed": "int"}, "text", {"field.delim": ","})
+    parquet = storage(tmp_path / "3", {"a": "bigint", "b": "string"})
+    add_partitions(hms, lake.database, "mixed", {("2",): older, ("3",): parquet})
+    assert rows("SELECT * FROM mixed") == [
+        (1, "orc", 1),
+        (2, None, 2),
+        (3, "parquet", 3),
+        (None, None, 2),
+    ]
+    assert rows("SELECT p FROM mixed WHERE a = 2") == [(2,)]
+
+
+def test_avro_table_takes_its_columns_from_its_schema(lake, name):
+    schema = {"type": "record", "name": "r", "fields": [{"name": "id", "type": "long"}]}
+    lake.execute(
+        f"CREATE TABLE {name} STORED AS AVRO TBLPROPERTIES ('avro.schema.literal' = %s)",
+        json.dumps(schema),
+    )
+    assert lake.rows(f"DESC {name}")[0][:2] == ("id", "bigint")

@@ -15,8 +15,8 @@ static bool check_parquet(const HiveTable *hive, const MetaStorage *storage, con
     const HiveFormat *format = hive_format_of(hive, storage, subject, error);
     if (format && format->format != &parquet_format) {
         return fail(error, ERROR_NOT_SUPPORTED,
-                    "%s is stored as %s, and Tarn supports INSERT only into Parquet", subject,
-                    format->name);
+                    "%s is stored as %s, and Tarn supports INSERT only where STORED AS PARQUET",
+                    subject, format->name);
     }
     return format != NULL;
 }

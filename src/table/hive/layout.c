@@ -1,11 +1,18 @@
 #include "table/hive/layout.h"
 
+#include "format/avro/avro.h"
+#include "format/json/json.h"
 #include "format/orc/orc.h"
+#include "format/text/text.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>
 
 #define HIVE_IO "org.apache.hadoop.hive.ql.io."
+#define HIVE_SERDE "org.apache.hadoop.hive.serde2."
+#define LINE_FILES                                                                                 \
+    .input_format = "org.apache.hadoop.mapred.TextInputFormat",                                    \
+    .output_format = HIVE_IO "HiveIgnoreKeyTextOutputFormat", .match = MATCH_BY_POSITION
 
 static const HiveFormat formats[] = {
     {
@@ -28,12 +35,50 @@ static const HiveFormat formats[] = {
         .format = &orc_format,
         .match = MATCH_BY_NAME_UNLESS_UNNAMED,
     },
+    {
+        .name = "AVRO",
+        .is_default_serde = true,
+        .serde = HIVE_SERDE "avro.AvroSerDe",
+        .input_format = HIVE_IO "avro.AvroContainerInputFormat",
+        .output_format = HIVE_IO "avro.AvroContainerOutputFormat",
+        .provider = "avro",
+        .format = &avro_format,
+        .match = MATCH_BY_NAME,
+    },
+    {
+        .name = "TEXTFILE",
+        .is_default_serde = true,
+        .serde = HIVE_SERDE "lazy.LazySimpleSerDe",
+        .format = &lazy_simple_format,
+        LINE_FILES,
+    },
+    {
+        .name = "TEXTFILE",
+        .serde = HIVE_SERDE "MultiDelimitSerDe",
+        .format = &multi_delimit_format,
+        LINE_FILES,
+    },
+    {
+        .name = "TEXTFILE",
+        .serde = HIVE_SERDE "OpenCSVSerde",
+        .format = &open_csv_format,
+        LINE_FILES,
+    },
+    {
+        .name = "JSONFILE",
+        .is_default_serde = true,
+        .serde = HIVE_SERDE "JsonSerDe",
+        .format = &json_format,
+        LINE_FILES,
+    },
 };
 
 /* Older names of the same classes. */
 static const Property aliases[] = {
     {"parquet.hive.serde.ParquetHiveSerDe", HIVE_IO "parquet.serde.ParquetHiveSerDe"},
     {"parquet.hive.DeprecatedParquetInputFormat", HIVE_IO "parquet.MapredParquetInputFormat"},
+    {"org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", HIVE_SERDE "MultiDelimitSerDe"},
+    {"org.apache.hive.hcatalog.data.JsonSerDe", HIVE_SERDE "JsonSerDe"},
     {"org.apache.spark.sql.parquet", "parquet"},
     {"org.apache.spark.sql.hive.orc", "orc"},
 };
@@ -121,11 +166,30 @@ static void overlay(Arena *arena, Properties *options, const Properties *more) {
     }
 }
 
+/* A partition's SerDe parameters override the table's, and the table's parameters both. */
+static Properties options_of(Arena *arena, const MetaTable *definition,
+                             const MetaStorage *storage) {
+    Properties options = {0};
+    overlay(arena, &options, &definition->storage.serde_parameters);
+    overlay(arena, &options, &storage->serde_parameters);
+    overlay(arena, &options, &definition->parameters);
+    return options;
+}
+
+bool hive_apply_avro_schema(Arena *arena, StorageAccess *access, const MetaTable *definition,
+                            Fields *columns, Error *error) {
+    if (strcmp(current_name(definition->storage.serde), hive_format_named("AVRO")->serde) != 0) {
+        return true;
+    }
+    Properties options = options_of(arena, definition, &definition->storage);
+    return avro_declared_columns(arena, access, &options, columns, error);
+}
+
 static MatchBy match_of(const HiveFormat *format, const Properties *options) {
-    const char *key = format->format == &parquet_format ? "parquet.column.index.access"
-                                                        : "orc.force.positional.evolution";
-    return format->format->has_footer && hive_flag(options, key) ? MATCH_BY_POSITION
-                                                                 : format->match;
+    bool by_position =
+        (format->format == &parquet_format && hive_flag(options, "parquet.column.index.access")) ||
+        (format->format == &orc_format && hive_flag(options, "orc.force.positional.evolution"));
+    return by_position ? MATCH_BY_POSITION : format->match;
 }
 
 bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage *storage,
@@ -138,9 +202,9 @@ bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage 
     FileLayout *layout = arena_new(arena, FileLayout);
     layout->format = format->format;
     layout->zone = hive->table.context.store->time_zone;
-    overlay(arena, &layout->options, &definition->storage.serde_parameters);
-    overlay(arena, &layout->options, &storage->serde_parameters);
-    overlay(arena, &layout->options, &definition->parameters);
+    /* Avro files are read by the table's schema, whichever the partition was written with. */
+    layout->options = options_of(arena, definition,
+                                 format->format == &avro_format ? &definition->storage : storage);
     if (format->match == MATCH_BY_POSITION && storage->columns.count > 0) {
         layout->columns = hive_columns_to_fields(arena, &storage->columns);
     } else {

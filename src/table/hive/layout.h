@@ -23,6 +23,10 @@ const HiveFormat *hive_format_of_storage(const MetaStorage *storage, const char 
 const HiveFormat *hive_format_of(const HiveTable *hive, const MetaStorage *storage,
                                  const char *subject, Error *error);
 
+/* Replaces the data columns of an Avro table that declares its schema, as Hive does. */
+MUST_USE bool hive_apply_avro_schema(Arena *arena, StorageAccess *access,
+                                     const MetaTable *definition, Fields *columns, Error *error);
+
 /* Sets all but the path and size of the files that `storage` describes. */
 MUST_USE bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage *storage,
                                   const char *subject, DataFile *file, Error *error);

@@ -2,6 +2,7 @@
 #include "table/hive/table.h"
 
 #include "metastore/hive_type.h"
+#include "table/hive/layout.h"
 #include "table/hive/partition.h"
 #include "table/hive/spark.h"
 #include "table/hive/split.h"
@@ -80,7 +81,9 @@ static bool read_columns(HiveTable *hive, Arena *arena, Error *error) {
     const MetaTable *definition = hive->table.definition;
     Fields data = hive_columns_to_fields(arena, &definition->storage.columns);
     Fields keys = hive_columns_to_fields(arena, &definition->partition_keys);
-    if (!spark_apply_schema(hive, arena, &data, &keys, error)) {
+    if (!hive_apply_avro_schema(arena, hive->table.context.files.access, definition, &data,
+                                error) ||
+        !spark_apply_schema(hive, arena, &data, &keys, error)) {
         return false;
     }
     if (data.count == 0) {
