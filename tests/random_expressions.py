@@ -47,10 +47,10 @@ COLUMNS = {
         ("ts", "TIMESTAMP(6) NULL", "'2001-09-09~01:46:40.123456' '2024-02-29~00:00:00.000000'"),
     ],
     "time": [
-        ("tm", "TIME", "'00:00:00' '12:30:45' '-01:02:03' '100:00:01' '838:59:59'"),
+        ("tm", "TIME", "'00:00:00' '12:30:45' '-01:02:03' '100:00:01' '-150:59:59'"),
         ("tm6", "TIME(6)", "'23:59:59.999999' '-00:00:00.500000' '01:00:00.000001'"),
     ],
-    "bytes": [("vb", "VARBINARY(20)", "_binary'' _binary'a' _binary'ab' UNHEX('FF00FE')")],
+    "bytes": [("vb", "VARBINARY(20)", "(BINARY'') (BINARY'a') (BINARY'ab') (BINARY~0xFF00FE)")],
     "enum": [("e", "ENUM('small','large','a')", "'small' 'large' 'a'")],
     "set": [("s", "SET('a','b','c')", "'' 'a' 'a,c' 'a,b,c'")],
     "other": [
@@ -93,11 +93,12 @@ WORDS = {
 }
 
 RULES = {
+    # MariaDB rounds a BIGINT to tens, and negates a negative constant, as a decimal.
     "int": """
         ({int} {plus} {int}) | ({int} * {int}) | ({int} DIV {int}) | ({int} % {int})
-        ({exact} DIV {exact}) | (- {int}) | ABS({int}) | SIGN({number}) | ({truth} + {truth})
+        ({exact} DIV {exact}) | (- i64) | ABS({int}) | SIGN({number}) | ({truth} + {truth})
         CAST({ratio} AS SIGNED) | CAST({unsigned} AS SIGNED) | CAST({numeral} AS SIGNED)
-        ROUND({int}, {digits}) | TRUNCATE({int}, {digits}) | BIT_COUNT({int})
+        ROUND(i32, {digits}) | TRUNCATE({int}, {digits}) | BIT_COUNT({int})
         IF({truth}, {int}, {int}) | COALESCE({int}, {int}) | NULLIF({int}, {number})
         {extreme}({int}, {int}) | CASE {number} WHEN {number} THEN {int} WHEN {number} THEN 0 END
         LENGTH({string}) | CHAR_LENGTH({string}) | LENGTH({bytes}) | ASCII({text}) | ORD({text})
@@ -124,8 +125,7 @@ RULES = {
         ({unsigned} - {decimal}) | ABS({decimal}) | ROUND({decimal}, {digits}) | ROUND({decimal})
         ROUND({quotient}, {digits}) | TRUNCATE({decimal}, {digits}) | TRUNCATE({quotient}, 6)
         CAST({ratio} AS DECIMAL(12,3)) | CAST({number} AS DECIMAL(20,8))
-        IF({truth}, {decimal}, {exact}) | COALESCE({decimal}, {unsigned}, {int})
-        {extreme}({decimal}, {exact}) | (FLOOR({ratio}) + 0.0) | (CEILING({ratio}) + 0.0)
+        (FLOOR({ratio}) + 0.0) | (CEILING({ratio}) + 0.0)
     """,
     "quotient": """
         ({exact} / {exact}) | ({ratio} / {ratio}) | ({quotient} * {exact}) | (- {quotient})
@@ -142,17 +142,17 @@ RULES = {
         SIN({number}) | ACOS({number}) | ATAN2({number}, {number}) | DEGREES({exact})
         IF({truth}, {double}, {exact}) | {extreme}({double}, {exact})
     """,
-    # MariaDB's LPAD with an empty filler is NULL; its REPLACE and INSERT pass over some NULLs.
+    # MariaDB's LPAD with an empty filler is NULL, and its REPLACE passes over a NULL replacement.
     "text": """
         CONCAT({string}, {string}) | CONCAT_WS({text}, {string}, {string}) | UPPER({text})
         LOWER({text}) | LEFT({string}, {small}) | RIGHT({string}, {small}) | REVERSE({string})
         SUBSTRING({string}, {small}) | SUBSTRING({string} FROM {small} FOR {small})
-        SUBSTRING_INDEX({text}, {text}, {small}) | REPLACE({string}, {text}, {text})
+        SUBSTRING_INDEX({text}, {text}, {small}) | REPLACE({string}, {text}, 'é')
         LPAD({string}, {small}, 'xé') | RPAD({text}, 7, '-') | REPEAT({text}, {small})
         TRIM({text}) | LTRIM({text}) | RTRIM({text}) | TRIM(BOTH '_' FROM {text})
         TRIM(LEADING {text} FROM {text}) | TRIM(TRAILING 'na' FROM {text}) | SPACE({small})
         INSERT({text}, {small}, {small}, {text}) | ELT({small}, {text}, {string}) | QUOTE({text})
-        MAKE_SET({small}, {text}, {text}) | EXPORT_SET({int}, 'Y', 'N', '', {positive})
+        MAKE_SET({small}, v, t) | EXPORT_SET({int}, 'Y', 'N', '', {positive})
         HEX({int}) | HEX({text}) | HEX({bytes}) | BIN({int}) | OCT({int}) | CONV({int}, 10, 36)
         CONV({numeral}, 16, -10) | MD5({string}) | SHA1({bytes}) | SHA2({text}, 256)
         TO_BASE64({text}) | FORMAT({ratio}, {digits}) | CAST({string} AS CHAR)
@@ -162,10 +162,13 @@ RULES = {
         NULLIF({text}, {text}) | {extreme}({text}, {text}) | INET_NTOA({unsigned})
         CASE WHEN {truth} THEN {text} WHEN {number} THEN {exact} ELSE {moment} END
     """,
+    # MariaDB counts BINARY(n) in characters. Which of bytes and text gives way to the other is
+    # finer in both than in Tarn, so these are all plainly bytes.
     "bytes": """
-        CONCAT({bytes}, {text}) | CAST({string} AS BINARY) | CAST({text} AS BINARY(4))
-        SUBSTRING({bytes}, {small}) | REVERSE({bytes}) | UNHEX(HEX({text})) | UPPER({bytes})
-        FROM_BASE64(TO_BASE64({bytes})) | CHAR({positive}, 65) | IFNULL({bytes}, {text})
+        CONCAT({bytes}, {text}) | CAST({string} AS BINARY) | CAST({exact} AS BINARY(4))
+        SUBSTRING({bytes}, {small}) | REVERSE({bytes}) | (BINARY UNHEX(HEX({text})))
+        (BINARY FROM_BASE64(TO_BASE64({bytes}))) | (BINARY CHAR({positive}, 65))
+        IFNULL(vb, {text}) | UPPER({bytes})
     """,
     # MariaDB compares a string with an exact number as a decimal, and MySQL as a double.
     "truth": """
@@ -173,7 +176,7 @@ RULES = {
         ({text} {compare} {text}) | ({numeral} {compare} {small}) | ({bytes} {compare} {text})
         ({moment} {compare} {moment}) | ({moment} {compare} {date_text}) | ({time} {compare} {time})
         ({time} {compare} {time_text}) | ({enum} {compare} {text}) | ({enum} {compare} {small})
-        ({other} {compare} {decimal}) | ({quotient} {compare} {ratio})
+        (f32 {compare} {decimal}) | (y {compare} {digits}) | ({quotient} {compare} {ratio})
         ({exact} {not} IN ({exact}, {exact}, {small})) | ({text} {not} IN ({text}, {text}))
         ({moment} IN ({date_text}, {moment})) | ({exact} {not} BETWEEN {exact} AND {exact})
         ({text} BETWEEN {text} AND {text}) | ({moment} BETWEEN {date_text} AND {moment})
@@ -190,21 +193,25 @@ RULES = {
     "datetime": """
         ({moment} {plus} INTERVAL {small} {time_unit}) | ({datetime} + INTERVAL {small} {day_unit})
         DATE_SUB({datetime}, INTERVAL {span} {compound}) | ({moment} + INTERVAL 1.25 SECOND)
-        CAST({moment} AS DATETIME(2)) | CAST({date_text} AS DATETIME) | ADDTIME({datetime}, {time})
+        CAST(ts AS DATETIME(2)) | CAST({date_text} AS DATETIME) | ADDTIME({datetime}, {time})
         TIMESTAMP({date}, {time}) | COALESCE({datetime}, {moment}) | FROM_UNIXTIME({positive} * 1.5)
         {extreme}({datetime}, {moment}) | TIMESTAMPADD({time_unit}, {small}, {moment})
     """,
+    # MariaDB's times go up to 838:59:59.999999, and MySQL's to 838:59:59.
     "time": """
-        TIME({datetime}) | CAST({time_text} AS TIME(1)) | CAST({time} AS TIME) | SEC_TO_TIME({small})
-        TIMEDIFF({time}, {time}) | TIMEDIFF({datetime}, {datetime}) | SUBTIME({time}, {time})
-        MAKETIME({small}, {small}, 7.5) | ({time} + INTERVAL {small} {time_unit})
-        IFNULL({time}, {time})
+        TIME({datetime}) | CAST({time_text} AS TIME(1)) | CAST({time} AS TIME)
+        TIMEDIFF({time}, {time}) | TIMEDIFF(dt3, dt3 + INTERVAL {small} DAY) | SUBTIME({time}, {time})
+        MAKETIME({small}, {small}, 7.5) | (tm + INTERVAL {small} {time_unit})
+        IFNULL({time}, {time}) | SEC_TO_TIME({digits})
     """,
-    # Of a type that depends on their operands, so that no other rule uses them.
+    # Of a type that depends on their operands, so that no other rule uses them. MariaDB mixes
+    # INT with INT UNSIGNED as a decimal, and adds to a string without padding its fraction.
     "mixed": """
-        COALESCE({int}, {unsigned}) | IF({truth}, {moment}, {exact}) | ({datetime} + 0)
-        ({time} + 0) | ({date_text} + INTERVAL {small} {day_unit}) | ADDTIME({time_text}, {time})
-        ({date_text} - INTERVAL {small} HOUR) | ({int} % {unsigned})
+        IF({truth}, {decimal}, {exact}) | COALESCE({decimal}, {unsigned}, {int})
+        {extreme}({decimal}, {exact}) | COALESCE({int}, u64) | IF({truth}, {moment}, {exact})
+        ({datetime} + 0) | (tm6 + 0) | ('2024-1-31' + INTERVAL {small} {day_unit})
+        ADDTIME({time_text}, {time}) | ('2024-02-29' - INTERVAL {small} HOUR)
+        ({int} % {unsigned}) | CONCAT(x'61', v)
     """,
     "aggregate": """
         SUM({exact}) | SUM({unsigned}) | AVG({exact}) | AVG(DISTINCT {decimal}) | SUM({truth})

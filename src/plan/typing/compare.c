@@ -81,10 +81,10 @@ static void align_exact(Typing *typing, Expression **left, Expression **right) {
 }
 
 static void align_strings(Typing *typing, Expression **left, Expression **right) {
-    if (type_is_binary((*left)->type) || type_is_binary((*right)->type)) {
-        *left = as_bytes(typing, *left);
-        *right = as_bytes(typing, *right);
-    } else if (common_collation(EXPRESSIONS(*left, *right)) == COLLATION_IGNORING_CASE) {
+    bool bytes = common_is_bytes(EXPRESSIONS(*left, *right));
+    *left = (bytes ? as_bytes : as_text)(typing, *left);
+    *right = (bytes ? as_bytes : as_text)(typing, *right);
+    if (!bytes && common_collation(EXPRESSIONS(*left, *right)) == COLLATION_IGNORING_CASE) {
         *left = as_folded(typing, *left);
         *right = as_folded(typing, *right);
     }
@@ -321,7 +321,7 @@ Expression *typing_between(Typing *typing, Expression *value, Expression *least,
 
 Expression *typing_collate(Typing *typing, Expression *value, const char *collation, Error *error) {
     if (name_equals(collation, "binary")) {
-        return as_bytes(typing, value);
+        return typing_cast(typing, value, type_of(TYPE_BLOB), error);
     }
     bool ignores_case = text_ends_with(collation, "_ci");
     bool known = text_starts_with(collation, "utf8") || text_starts_with(collation, "latin1_") ||
@@ -406,14 +406,13 @@ static Expression *build_comparing(Typing *typing, const Function *function, Exp
     (void)error;
     bool strings = true;
     bool exact = true;
-    bool bytes = false;
     for (size_t i = 0; i < arguments.count; i++) {
         Type type = arguments.items[i]->type;
         strings &= !type_is_numeric(type);
         exact &= is_exact(type) || type.kind == TYPE_NULL;
-        bytes |= type_is_binary(type);
     }
-    bool folds = !bytes && common_collation(arguments) == COLLATION_IGNORING_CASE;
+    bool folds =
+        !common_is_bytes(arguments) && common_collation(arguments) == COLLATION_IGNORING_CASE;
     for (size_t i = 0; !exact && i < arguments.count; i++) {
         Expression **argument = &arguments.items[i];
         *argument = strings ? as_string(typing, *argument) : as_double(typing, *argument);

@@ -15,25 +15,23 @@ typedef struct Survey {
     bool same_kind;
     bool any_floating;
     bool any_double; /* or an exact number that a float cannot hold */
-    bool any_bytes;
+
     TypeKind widest_signed; /* TYPE_NULL if there is none */
     TypeKind widest_unsigned;
-    bool may_be_negative;
+
     int whole_digits;
     int scale;
     uint64_t length;
 } Survey;
 
-static void survey_whole(Survey *survey, const Expression *value) {
+static void survey_whole(Survey *survey, Type type) {
     static const TypeKind holders[] = {
         [TYPE_BOOLEAN] = TYPE_TINYINT, [TYPE_YEAR] = TYPE_SMALLINT, [TYPE_BIT] = TYPE_BIGINT};
-    Type type = value->type;
     TypeKind kind = type_is_integer(type) ? type.kind : holders[type.kind];
     bool is_unsigned = value_kind_of(type) == VALUE_UNSIGNED;
     TypeKind *widest = is_unsigned ? &survey->widest_unsigned : &survey->widest_signed;
     *widest = MAXIMUM(*widest, kind);
-    survey->may_be_negative |=
-        !is_unsigned && type_is_integer(type) && !is_constant_within(value, 0, INT64_MAX);
+
     survey->wholes++;
 }
 
@@ -53,12 +51,12 @@ static Survey take_survey(Expressions values) {
         survey.nested += type_is_nested(type);
         survey.any_floating |= type_is_floating(type);
         survey.any_double |= type.kind > TYPE_MEDIUMINT && type.kind != TYPE_FLOAT;
-        survey.any_bytes |= type_is_binary(type);
+
         survey.whole_digits = MAXIMUM(survey.whole_digits, whole_digits(value));
         survey.scale = MAXIMUM(survey.scale, type.scale);
         survey.length = MAXIMUM(survey.length, text_length(value));
         if (is_whole(type)) {
-            survey_whole(&survey, value);
+            survey_whole(&survey, type);
         }
     }
     return survey;
@@ -78,8 +76,7 @@ static Type common_number_type(const Survey *survey) {
         TypeKind wider = survey->widest_unsigned + (survey->widest_unsigned != TYPE_NULL);
         return type_of(MAXIMUM(survey->widest_signed, wider));
     }
-    return survey->may_be_negative ? capped_decimal(survey->whole_digits, 0)
-                                   : type_unsigned(TYPE_BIGINT);
+    return capped_decimal(survey->whole_digits, 0);
 }
 
 static bool common_nested_type(Typing *typing, Expressions values, Type *type, Error *error) {
@@ -107,8 +104,9 @@ bool typing_common_type(Typing *typing, Expressions values, Type *type, Error *e
     } else if (survey.temporals == survey.count) {
         *type = type_temporal(survey.same_kind ? type->kind : TYPE_DATETIME, survey.scale);
     } else {
-        *type = string_type(survey.any_bytes, survey.length * (survey.any_bytes ? 4 : 1));
-        type->collation = survey.any_bytes ? COLLATION_BINARY : common_collation(values);
+        bool bytes = common_is_bytes(values);
+        *type = string_type(bytes, survey.length * (bytes ? 4 : 1));
+        type->collation = bytes ? COLLATION_BINARY : common_collation(values);
     }
     return true;
 }

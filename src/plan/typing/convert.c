@@ -409,7 +409,7 @@ static Expression *cast_to_string(Typing *typing, Expression *value, Type type) 
         unbounded ? retyped(typing, value, result)
                   : function_apply_named(typing, "cast_string", result,
                                          EXPRESSIONS(value, integer_constant(typing, type.length)));
-    cast->origin = ORIGIN_PLAIN;
+    cast->origin = to_bytes ? ORIGIN_COLLATE : ORIGIN_PLAIN;
     return cast;
 }
 

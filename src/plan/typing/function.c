@@ -122,11 +122,13 @@ static Expression *convert_argument(Typing *typing, Expression *argument, char l
 }
 
 static Expressions convert_arguments(Typing *typing, const char *signature, Expressions arguments) {
-    bool wants_bytes = false;
+    Expressions strings = {0};
     for (size_t i = 0; i < arguments.count; i++) {
-        wants_bytes |=
-            parameter_letter(signature, i) == 's' && type_is_binary(arguments.items[i]->type);
+        if (parameter_letter(signature, i) == 's') {
+            vector_push(typing->arena, &strings, arguments.items[i]);
+        }
     }
+    bool wants_bytes = common_is_bytes(strings);
     Expressions converted = {0};
     for (size_t i = 0; i < arguments.count; i++) {
         Expression *argument = convert_argument(typing, arguments.items[i],

@@ -30,7 +30,7 @@ struct Function {
     /* A letter for each parameter, which says what its argument is converted to. Those after a `|`
      * are optional, and a `*` repeats the last. NULL for an inner function, which SQL cannot name.
      *   a  as it is         n  a number of its own kind   i  BIGINT      u  64 bits   d  DOUBLE
-     *   t  text             b  text or bytes              s  bytes if any `s` is, else text
+     *   t  text             b  text or bytes              s  what the `s` have in common
      *   D  DATE             T  DATETIME                   H  TIME */
     const char *signature;
     Result result;

@@ -206,9 +206,11 @@ uint64_t text_length(const Expression *value) {
 int time_scale(const Expression *value) {
     if (is_text_constant(value)) {
         Moment moment = {0};
-        bool valid = moment_from_text(value->value.bytes, &moment) ||
-                     time_from_text(value->value.bytes, &moment);
-        return valid ? moment.scale : TIME_MAX_SCALE;
+        Moment time = {0};
+        bool is_moment = moment_from_text(value->value.bytes, &moment);
+        bool is_time = time_from_text(value->value.bytes, &time) && !(is_moment && time.truncated);
+        return is_moment || is_time ? MAXIMUM(moment.scale, is_time ? time.scale : 0)
+                                    : TIME_MAX_SCALE;
     }
     if (is_string(value->type) || type_is_floating(value->type)) {
         return TIME_MAX_SCALE;
@@ -233,10 +235,26 @@ static int collation_rank(const Expression *value) {
     if (value->origin == ORIGIN_COLLATE) {
         return 3;
     }
-    if (!type_is_text(value->type) || value->origin == ORIGIN_NOT_TEXT) {
+    if (!is_string(value->type) || value->origin == ORIGIN_NOT_TEXT) {
         return 0;
     }
     return expression_is_constant(value) ? 1 : 2;
+}
+
+bool common_is_bytes(Expressions values) {
+    int bytes = -1;
+    int text = 0;
+    for (size_t i = 0; i < values.count; i++) {
+        const Expression *value = values.items[i];
+        if (!type_is_binary(value->type)) {
+            text = MAXIMUM(text, collation_rank(value));
+        } else if (value->value.kind == VALUE_BYTES && !utf8_is_valid(value->value.bytes)) {
+            return true;
+        } else {
+            bytes = MAXIMUM(bytes, collation_rank(value));
+        }
+    }
+    return bytes >= text;
 }
 
 Collation common_collation(Expressions values) {

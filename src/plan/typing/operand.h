@@ -46,6 +46,8 @@ Type capped_decimal(int whole, int scale);
 Type string_type(bool is_bytes, uint64_t length);
 /* Of the strings among the values: COLLATE beats a column, which beats a constant. */
 Collation common_collation(Expressions values);
+/* By the same order, with bytes winning a tie: so a text column stays text beside x'61'. */
+bool common_is_bytes(Expressions values);
 
 /* Whether a number type holds every value that the expression can have, and DuckDB's cast to it
  * is right. */
