@@ -200,9 +200,9 @@ RULES = {
     # MariaDB's times go up to 838:59:59.999999, and MySQL's to 838:59:59.
     "time": """
         TIME({datetime}) | CAST({time_text} AS TIME(1)) | CAST({time} AS TIME)
-        TIMEDIFF({time}, {time}) | TIMEDIFF(dt3, dt3 + INTERVAL {small} DAY) | SUBTIME({time}, {time})
+        TIMEDIFF({time}, {time}) | TIMEDIFF(dt3, dt3 + INTERVAL {small} DAY)
         MAKETIME({small}, {small}, 7.5) | (tm + INTERVAL {small} {time_unit})
-        IFNULL({time}, {time}) | SEC_TO_TIME({digits})
+        IFNULL({time}, {time}) | SEC_TO_TIME({digits}) | SUBTIME({time}, {time})
     """,
     # Of a type that depends on their operands, so that no other rule uses them. MariaDB mixes
     # INT with INT UNSIGNED as a decimal, and adds to a string without padding its fraction.
