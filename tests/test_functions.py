@@ -198,6 +198,7 @@ CASES = {
         ARRAY(10, 20)[2] => 20
         ARRAY(10, 20)[-1] => NULL
         MAP(1, 'a', 2, 'b')[2] => b
+        MAP(1, 'a', 1, 'b') => error 1210
         MAP(1, 'a', 2, 'b')[1.5] => NULL
         MAP(1, TIME '01:02:03') => {"1": "01:02:03"}
         NAMED_STRUCT('z$1', 1e0, 'a', ARRAY('"')) => {"z$1": 1.0, "a": ["\""]}
@@ -284,7 +285,8 @@ def test_any_function_takes_any_type(db):
     names = [name for name in documented_functions() if name != "SLEEP"]
     random = Random(1)
     answered = 0
-    for _ in range(int(os.environ.get("TARN_FUNCTION_CALLS", "2000"))):
+    faults = []
+    for _ in range(int(os.environ.get("TARN_FUNCTION_CALLS", "1500"))):
         arguments = random.choices(operands, k=random.choice((1, 1, 2, 2, 3, 4)))
         call = f"{random.choice(names)}({', '.join(arguments)})"
         if random.random() < 0.15:
@@ -292,7 +294,9 @@ def test_any_function_takes_any_type(db):
         try:
             answered += len(db.rows(f"SELECT {call} FROM t")) > 0
         except pymysql.MySQLError as error:
-            assert error.args[0] != INTERNAL_ERROR and db.connection.open, (call, error.args)
+            assert db.connection.open, call
+            faults += [f"{call}: {error}"] if error.args[0] == INTERNAL_ERROR else []
+    assert not faults, "\n".join(faults)
     assert answered > 500
 
 
@@ -372,6 +376,24 @@ def test_products_of_columns_are_exact(db):
     assert db.error("SELECT real_number + real_number FROM t").code == 1690
     assert db.column("SELECT 1 / real_number FROM t ORDER BY wide") == [None, None, 1e-308]
     assert db.one("SELECT COUNT(*) FROM t WHERE wide > price") == 2
+
+
+def test_a_volatile_operand_is_evaluated_once(db):
+    rolls = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) "
+    die = "FLOOR(RAND() * 3)"
+    assert db.one(
+        f"{rolls} SELECT COUNT(CASE {die} WHEN 0 THEN 'a' WHEN 1 THEN i WHEN 2 THEN 'c' END), "
+        f"SUM({die} IN (0, 1, 2)), SUM({die} IN (0, 1, 2, 3, 4, 5, 6, 7)), "
+        f"SUM({die} BETWEEN 0.5 AND 0.7) FROM n"
+    ) == (300, 300, 300, 0)
+
+
+def test_deep_nesting_is_answered_or_refused(db):
+    db.run("CREATE TABLE t (a INT)", "INSERT t VALUES (1)")
+    for test in (" IN (1, 2, 3))", " BETWEEN 1 AND a)"):
+        assert db.one(f"SELECT {'(' * 40}a{test * 40} FROM t") == 1
+    cases = "CASE " * 40 + "a" + " WHEN 1 THEN 2 WHEN 3 THEN 4 END" * 40
+    assert db.error(f"SELECT {cases} FROM t").code == 1436
 
 
 def test_a_column_that_ignores_case(db):

@@ -10,10 +10,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_exact(Type type) {
-    return is_whole(type) || type.kind == TYPE_DECIMAL;
-}
-
 Expression *as_folded(Typing *typing, Expression *text) {
     return function_apply_named(typing, "fold_case", string_type(false, text_length(text)),
                                 EXPRESSIONS(text));
@@ -242,17 +238,8 @@ static Expression *compare_constants(Typing *typing, Operation operation, Value 
                : null_constant(typing, type_of(TYPE_BOOLEAN));
 }
 
-static Expression *predicate(Typing *typing, Operation operation, const char *sql,
-                             Expressions operands) {
-    Expression *call = expression_call(typing->arena, sql, type_of(TYPE_BOOLEAN), operands);
-    call->operation = operation;
-    call->nullable &= operation != OPERATION_NULL_SAFE_EQUAL;
-    return call;
-}
-
-/* The operands are comparable already. */
-static Expression *compare_plainly(Typing *typing, Operation operation, Expression *left,
-                                   Expression *right) {
+Expression *compare_plainly(Typing *typing, Operation operation, Expression *left,
+                            Expression *right) {
     if (!expression_is_constant(left)) {
         return predicate(typing, operation, comparisons[operation].sql, EXPRESSIONS(left, right));
     }
@@ -265,58 +252,6 @@ Expression *typing_compare(Typing *typing, Operation operation, Expression *left
                            Expression *right) {
     typing_make_comparable(typing, &left, &right);
     return compare_plainly(typing, operation, left, right);
-}
-
-/* Each item is compared by its own type. Those that convert the value alike share one IN. */
-Expression *typing_in(Typing *typing, Expression *value, Expressions list) {
-    VECTOR(Expressions) groups = {0};
-    Expressions alternatives = {0};
-    for (size_t i = 0; i < list.count; i++) {
-        Expression *left = value;
-        Expression *item = list.items[i];
-        typing_make_comparable(typing, &left, &item);
-        if (expression_is_constant(left) || list.count == 1) {
-            Expression *equal = compare_plainly(typing, OPERATION_EQUAL, left, item);
-            vector_push(typing->arena, &alternatives, equal);
-            continue;
-        }
-        size_t group = 0;
-        while (group < groups.count && !expression_equals(groups.items[group].items[0], left)) {
-            group++;
-        }
-        if (group == groups.count) {
-            vector_push(typing->arena, &groups, (Expressions){0});
-            vector_push(typing->arena, &groups.items[group], left);
-        }
-        vector_push(typing->arena, &groups.items[group], item);
-    }
-    for (size_t i = 0; i < groups.count; i++) {
-        const char *sql = list_template(typing, "($1 IN (", ",", "))", 2, groups.items[i].count);
-        Expression *member = predicate(typing, OPERATION_IN, sql, groups.items[i]);
-        vector_push(typing->arena, &alternatives, member);
-    }
-    return typing_logic(typing, OPERATION_OR, alternatives);
-}
-
-Expression *typing_between(Typing *typing, Expression *value, Expression *least,
-                           Expression *greatest) {
-    /* MySQL picks one class for all three, so one number makes numbers of two strings. */
-    if (is_string(value->type) && type_is_numeric(least->type) != type_is_numeric(greatest->type) &&
-        (is_string(least->type) || is_string(greatest->type))) {
-        value = as_double(typing, value);
-    }
-    Expression *above = value;
-    Expression *below = value;
-    typing_make_comparable(typing, &above, &least);
-    typing_make_comparable(typing, &below, &greatest);
-    if (!expression_is_constant(above) && expression_equals(above, below)) {
-        return predicate(typing, OPERATION_BETWEEN, "($1 BETWEEN $2 AND $3)",
-                         EXPRESSIONS(above, least, greatest));
-    }
-    return typing_logic(
-        typing, OPERATION_AND,
-        EXPRESSIONS(compare_plainly(typing, OPERATION_GREATER_OR_EQUAL, above, least),
-                    compare_plainly(typing, OPERATION_LESS_OR_EQUAL, below, greatest)));
 }
 
 Expression *typing_collate(Typing *typing, Expression *value, const char *collation, Error *error) {
@@ -372,63 +307,8 @@ static Value saturate(Call *call) {
     return value_decimal(unscaled, call->scale);
 }
 
-static Value compare_strings(Call *call) {
-    return value_integer(sign_of(value_compare(call->arguments[0], call->arguments[1])));
-}
-
-/* FIELD: the position of the first argument among the others. */
-static Value find_equal(Call *call) {
-    for (size_t i = 1; call->arguments[0].kind != VALUE_NULL && i < call->count; i++) {
-        if (call->arguments[i].kind != VALUE_NULL &&
-            value_compare(call->arguments[0], call->arguments[i]) == 0) {
-            return value_integer((int64_t)i);
-        }
-    }
-    return value_integer(0);
-}
-
-/* INTERVAL: how many of the ascending bounds the first argument has reached. */
-static Value find_interval(Call *call) {
-    if (call->arguments[0].kind == VALUE_NULL) {
-        return value_integer(-1);
-    }
-    size_t next = 1;
-    while (next < call->count && (call->arguments[next].kind == VALUE_NULL ||
-                                  value_compare(call->arguments[next], call->arguments[0]) <= 0)) {
-        next++;
-    }
-    return value_integer((int64_t)next - 1);
-}
-
-/* Compares all arguments as strings, as exact numbers, or else as doubles. */
-static Expression *build_comparing(Typing *typing, const Function *function, Expressions arguments,
-                                   Error *error) {
-    (void)error;
-    bool strings = true;
-    bool exact = true;
-    for (size_t i = 0; i < arguments.count; i++) {
-        Type type = arguments.items[i]->type;
-        strings &= !type_is_numeric(type);
-        exact &= is_exact(type) || type.kind == TYPE_NULL;
-    }
-    bool folds =
-        !common_is_bytes(arguments) && common_collation(arguments) == COLLATION_IGNORING_CASE;
-    for (size_t i = 0; !exact && i < arguments.count; i++) {
-        Expression **argument = &arguments.items[i];
-        *argument = strings ? as_string(typing, *argument) : as_double(typing, *argument);
-        *argument = strings && folds ? as_folded(typing, *argument) : *argument;
-    }
-    return function_apply(typing, function, type_of(TYPE_BIGINT), arguments);
-}
-
 const Function comparison_functions[] = {
     {"fold_case", .evaluate = fold_case, .flags = FUNCTION_TOTAL},
     {"saturate", .evaluate = saturate, .flags = FUNCTION_TOTAL},
-    {"strcmp", "ss", .evaluate = compare_strings, .build = build_comparing,
-     .flags = FUNCTION_TOTAL},
-    {"field", "aa*", .evaluate = find_equal, .build = build_comparing,
-     .flags = FUNCTION_TAKES_NULL},
-    {"interval", "nn*", .evaluate = find_interval, .build = build_comparing,
-     .flags = FUNCTION_TAKES_NULL},
     {0},
 };

@@ -127,33 +127,33 @@ static bool unify(Typing *typing, Expressions values, Type *type, Error *error) 
     return true;
 }
 
-/* Replaces each WHEN by its condition, and returns NULL. If instead all convert the operand alike,
- * they are only made comparable, and the operand is returned to be written once. */
-static Expression *prepare_whens(Typing *typing, Expression *operand, Expressions whens) {
-    Expression *shared = NULL;
-    bool alike = operand && !expression_is_constant(operand);
-    Expression **lefts = arena_array(typing->arena, Expression *, whens.count);
-    for (size_t i = 0; operand && i < whens.count; i++) {
-        lefts[i] = operand;
-        typing_make_comparable(typing, &lefts[i], &whens.items[i]);
-        shared = shared ? shared : lefts[i];
-        alike = alike && expression_equals(shared, lefts[i]);
+/* CASE on a volatile operand, which must be evaluated once. All of the results are evaluated. */
+static Expression *pick_by_position(Typing *typing, Expression *operand, Expressions whens,
+                                    Expressions results, Type type) {
+    Expressions compared = {0};
+    for (size_t i = 0; i < whens.count; i++) {
+        Expression *left = operand;
+        typing_make_comparable(typing, &left, &whens.items[i]);
+        if (i == 0) {
+            vector_push(typing->arena, &compared, left);
+        }
+        if (!expression_equals(compared.items[0], left) || type_is_nested(left->type)) {
+            return volatile_refusal(typing, type);
+        }
+        vector_push(typing->arena, &compared, whens.items[i]);
     }
-    for (size_t i = 0; !alike && i < whens.count; i++) {
-        whens.items[i] = operand ? typing_compare(typing, OPERATION_EQUAL, lefts[i], whens.items[i])
-                                 : typing_condition(typing, whens.items[i]);
-    }
-    return alike ? shared : NULL;
+    const char *list = list_template(typing, "", ",", "", 1, whens.count);
+    const char *sql = arena_printf(typing->arena, "list_extract([$%zu,%s],$%zu+1)", results.count,
+                                   list, results.count + 1);
+    Expression *position = position_among(typing, compared);
+    vector_push(typing->arena, &results, position);
+    return expression_call(typing->arena, sql, type, results);
 }
 
-static Expression *write_case(Typing *typing, Expression *operand, Expressions whens,
-                              Expressions results, Type type) {
+static Expression *write_case(Typing *typing, Expressions whens, Expressions results, Type type) {
     Buffer sql = {0};
     Expressions arguments = {0};
-    buffer_append_text(&sql, operand ? "CASE $1" : "CASE");
-    if (operand) {
-        vector_push(typing->arena, &arguments, operand);
-    }
+    buffer_append_text(&sql, "CASE");
     bool nullable = false;
     for (size_t i = 0; i < results.count; i++) {
         if (i < whens.count) {
@@ -184,9 +184,16 @@ Expression *typing_case(Typing *typing, Expression *operand, Expressions branche
     if (!unify(typing, results, &type, error)) {
         return NULL;
     }
-    operand = prepare_whens(typing, operand, whens);
-    if (operand || !all_constant(whens) || !all_constant(results)) {
-        return write_case(typing, operand, whens, results, type);
+    if (operand && operand->is_volatile && whens.count > 1) {
+        return pick_by_position(typing, operand, whens, results, type);
+    }
+    /* DuckDB would copy the operand too. Written out, the copies count against the plan's limit. */
+    for (size_t i = 0; i < whens.count; i++) {
+        whens.items[i] = operand ? typing_compare(typing, OPERATION_EQUAL, operand, whens.items[i])
+                                 : typing_condition(typing, whens.items[i]);
+    }
+    if (!all_constant(whens) || !all_constant(results)) {
+        return write_case(typing, whens, results, type);
     }
     size_t taken = 0;
     while (taken < whens.count &&

@@ -19,7 +19,7 @@ static const Function *const families[] = {
     search_functions,       rounding_functions,    math_functions,       interval_functions,
     date_part_functions,    date_format_functions, clock_functions,      regexp_functions,
     encoding_functions,     json_functions,        nested_functions,     information_functions,
-    group_concat_functions,
+    group_concat_functions, membership_functions,
 };
 
 static const char *const aliases[][2] = {

@@ -54,8 +54,8 @@ extern const Function arithmetic_functions[], assignment_functions[], clock_func
     comparison_functions[], conditional_functions[], conversion_functions[],
     date_format_functions[], date_part_functions[], encoding_functions[], formula_functions[],
     group_concat_functions[], information_functions[], interval_functions[], json_functions[],
-    like_functions[], math_functions[], nested_functions[], regexp_functions[],
-    rounding_functions[], search_functions[], text_functions[];
+    like_functions[], math_functions[], membership_functions[], nested_functions[],
+    regexp_functions[], rounding_functions[], search_functions[], text_functions[];
 
 /* By its exact name, inner functions included. NULL if there is none. */
 const Function *function_find(Slice name);

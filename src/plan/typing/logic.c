@@ -5,13 +5,6 @@ static Expression *truth_constant(Typing *typing, bool truth) {
     return typing_constant(typing, value_boolean(truth));
 }
 
-static Expression *logic_call(Typing *typing, Operation operation, const char *sql,
-                              Expressions operands) {
-    Expression *call = expression_call(typing->arena, sql, type_of(TYPE_BOOLEAN), operands);
-    call->operation = operation;
-    return call;
-}
-
 Expression *typing_condition(Typing *typing, Expression *value) {
     if (value->type.kind == TYPE_BOOLEAN || value->type.kind == TYPE_NULL) {
         return typing_convert(typing, value, type_of(TYPE_BOOLEAN));
@@ -46,14 +39,14 @@ Expression *typing_logic(Typing *typing, Operation operation, Expressions values
         return fold_logic(typing, operation == OPERATION_OR, conditions);
     }
     const char *separator = operation == OPERATION_OR ? " OR " : " AND ";
-    return logic_call(typing, operation,
-                      list_template(typing, "(", separator, ")", 1, conditions.count), conditions);
+    return predicate(typing, operation,
+                     list_template(typing, "(", separator, ")", 1, conditions.count), conditions);
 }
 
 Expression *typing_not(Typing *typing, Expression *value) {
     value = typing_condition(typing, value);
     if (!expression_is_constant(value)) {
-        return logic_call(typing, OPERATION_NOT, "(NOT $1)", EXPRESSIONS(value));
+        return predicate(typing, OPERATION_NOT, "(NOT $1)", EXPRESSIONS(value));
     }
     return expression_is_null(value) ? value : truth_constant(typing, !value->value.integer);
 }
@@ -63,8 +56,8 @@ Expression *typing_is_null(Typing *typing, Expression *value, bool negated) {
         return truth_constant(typing, expression_is_null(value) != negated);
     }
     Expression *test =
-        negated ? logic_call(typing, OPERATION_IS_NOT_NULL, "($1 IS NOT NULL)", EXPRESSIONS(value))
-                : logic_call(typing, OPERATION_IS_NULL, "($1 IS NULL)", EXPRESSIONS(value));
+        negated ? predicate(typing, OPERATION_IS_NOT_NULL, "($1 IS NOT NULL)", EXPRESSIONS(value))
+                : predicate(typing, OPERATION_IS_NULL, "($1 IS NULL)", EXPRESSIONS(value));
     test->nullable = false;
     return test;
 }

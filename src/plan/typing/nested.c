@@ -157,9 +157,16 @@ static Expression *build_map(Typing *typing, const Function *function, Expressio
     if (!values) {
         return NULL;
     }
+    /* DuckDB would fail on these keys with an error of its own. */
+    Expression *bad_keys =
+        deferred_failure(typing, type_of(TYPE_BOOLEAN), ERROR_BAD_ARGUMENT,
+                         "Incorrect arguments to map: keys must differ, and none may be NULL");
     Type type =
         type_map(typing->arena, keys->type.fields.items[0].type, values->type.fields.items[0].type);
-    return nullable_call(typing, "map($1,$2)", type, EXPRESSIONS(keys, values));
+    const char *sql = arena_printf(
+        typing->arena, "CASE WHEN list_unique($1) = %zu THEN map($2,$3) WHEN $4 THEN NULL END",
+        halves[0].count);
+    return nullable_call(typing, sql, type, EXPRESSIONS(keys, keys, values, bad_keys));
 }
 
 static Expression *build_struct(Typing *typing, const Function *function, Expressions arguments,

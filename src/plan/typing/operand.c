@@ -89,6 +89,13 @@ Expression *native_cast(Typing *typing, Expression *value, Type type) {
     return cast;
 }
 
+Expression *predicate(Typing *typing, Operation operation, const char *sql, Expressions operands) {
+    Expression *call = expression_call(typing->arena, sql, type_of(TYPE_BOOLEAN), operands);
+    call->operation = operation;
+    call->nullable &= operation != OPERATION_NULL_SAFE_EQUAL;
+    return call;
+}
+
 Expression *deferred_failure(Typing *typing, Type type, ErrorCode code, const char *message) {
     return function_apply_named(
         typing, "fail", type,
@@ -148,6 +155,10 @@ bool is_string(Type type) {
 
 bool is_whole(Type type) {
     return type.kind >= TYPE_BOOLEAN && type.kind <= TYPE_BIT;
+}
+
+bool is_exact(Type type) {
+    return is_whole(type) || type.kind == TYPE_DECIMAL;
 }
 
 int whole_digits(const Expression *value) {

@@ -17,6 +17,16 @@ Expression *null_constant(Typing *typing, Type type);
 Expression *retyped(Typing *typing, Expression *value, Type type);
 /* DuckDB's own cast. */
 Expression *native_cast(Typing *typing, Expression *value, Type type);
+/* A BOOLEAN call of one of SQL's plain operators. */
+Expression *predicate(Typing *typing, Operation operation, const char *sql, Expressions operands);
+/* typing_compare, on operands that are comparable already. */
+Expression *compare_plainly(Typing *typing, Operation operation, Expression *left,
+                            Expression *right);
+/* The position from 1 of the first of the other values that equals the first, or 0. All are
+ * comparable already, and each is evaluated once. */
+Expression *position_among(Typing *typing, Expressions values);
+/* For a volatile operand that would have to be evaluated once for each type that it meets. */
+Expression *volatile_refusal(Typing *typing, Type type);
 /* Fails when it is evaluated: for a fault found where no Error can be returned. */
 Expression *deferred_failure(Typing *typing, Type type, ErrorCode code, const char *message);
 /* "<opening>$first<separator>...$last<closing>" */
@@ -34,6 +44,8 @@ bool is_json(Type type);
 bool is_string(Type type);
 /* BOOLEAN, the integers, YEAR and BIT. */
 bool is_whole(Type type);
+/* Those and DECIMAL. */
+bool is_exact(Type type);
 /* An upper bound on the digits before the point of an exact number. */
 int whole_digits(const Expression *value);
 /* An upper bound on the characters of the value's text, or the length of its bytes. */
