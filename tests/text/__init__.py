@@ -1,0 +1,1 @@
+"""Text, CSV, JSON and Avro tables."""
