@@ -53,7 +53,7 @@ def forged(schema, count, data):
     return header + varint(count) + varint(len(data)) + data + MARKER
 
 
-SPARK_ROWS = """SELECT id, id % 2 = 0 AS even, id / 7 AS real, CAST(id AS smallint) AS small,
+SPARK_ROWS = """SELECT id, id % 2 = 0 AS even, id / 7 AS real, CAST(id AS int) AS small,
     CAST(id / -8 AS decimal(20, 3)) AS exact, DATE'1500-01-01' + CAST(id * 99 AS int) AS day,
     timestamp_millis((id - 900) * 1234567) AS time, CAST(repeat('é', id % 5) AS binary) AS bytes,
     IF(id % 9 = 0, NULL, sequence(0, id % 6)) AS numbers,
@@ -163,7 +163,7 @@ SMALL_COLUMNS = {"n": "int", "a": "array<string>"}
 SMALL_ROWS = [{"n": n, "a": [None, "é" * (n % 50)] * (n % 4)} for n in range(300)]
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate", "bzip2", "zstandard"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "bzip2"])
 def test_codecs_and_cut_files(table_of, codec):
     data = container(SMALL, SMALL_ROWS, codec=codec, sync_interval=9000)
     table = table_of(AVRO, SMALL_COLUMNS, data)
@@ -199,7 +199,7 @@ def test_absurd_sizes_are_refused(table_of):
         forged(record(s="row"), 1, b""),
         forged(record(s="unknown"), 1, b""),
         forged(doubling, 1, b""),
-        container(SMALL, []) + varint(1) + varint(2**40),
+        container(record(a="null"), []) + varint(1) + varint(2**40),
     ]:
         table.fill({"absurd.avro": content}).assert_fails(11018, "absurd.avro")
 

@@ -42,7 +42,7 @@ def test_every_cell_in_every_type_reads_as_in_hive(table_of, spark):
     table = table_of(TEXT, columns, "\n".join(lines))
     for cell, ours, hives in zip(CELLS, table.rows(), table.spark_rows(spark), strict=True):
         assert ours[1:] == hives[1:], cell
-        assert ours[0] == pytest.approx(hives[0], rel=1e-5), cell
+        assert ours[0] == (hives[0] and pytest.approx(hives[0], rel=1e-5)), cell
 
 
 def test_times_read_as_in_hive(table_of, spark):
@@ -104,6 +104,7 @@ def test_short_rows_long_rows_and_bad_cells(table_of, spark):
         (COMMAS, b"a\xff\xfeb,\xe4\xb8", ("a\ufffd\ufffdb", "\ufffd")),
         ({"field.delim": "9"}, "a9\tb", ("a9", "b")),
         ({"field.delim": "-2"}, b"a\xfeb", ("a", "b")),
+        ({"field.delim": "\0"}, "a\0b", ("a", "b")),
         ({"field.delim": "§"}, "a§b", ("a\ufffd", "b")),
         ({"field.delim": "||"}, "a||b", ("a", "")),
         ({"serialization.format": "|"}, "a|b", ("a", "b")),
@@ -111,7 +112,10 @@ def test_short_rows_long_rows_and_bad_cells(table_of, spark):
 )
 def test_properties(table_of, spark, serde, line, row):
     table = table_of(TEXT, PAIR, line, serde)
-    assert table.rows() == table.spark_rows(spark) == [row]
+    hives = decoded_spark_rows(
+        spark, f"SELECT make_valid_utf8(a) AS a, make_valid_utf8(b) AS b FROM {table}"
+    )
+    assert table.rows() == hives == [row]
 
 
 def random_lines(pieces, count, longest):
@@ -193,6 +197,11 @@ def test_random_csv_reads_as_in_hive(table_of, spark, serde):
     pieces = [",", ",", '"', '"', "'", "'", "\\", " ", "a", "é", "è", '"long, and quoted"']
     table = table_of(CSV, PAIR | {"c": "string"}, random_lines(pieces, 5000, 16), serde)
     assert table.rows() == table.spark_rows(spark)
+
+
+def test_open_csv_without_quoting(table_of, spark):
+    table = table_of(CSV, PAIR, '"a,\\b"', {"quoteChar": "\0", "escapeChar": "\0"})
+    assert table.rows() == table.spark_rows(spark) == [('"a', '\\b"')]
 
 
 def test_open_csv_with_declared_types(table_of):

@@ -27,5 +27,5 @@ typedef struct TextDialect {
     bool last_column_takes_rest;
 } TextDialect;
 
-MUST_USE bool text_dialect_read(TextSerde serde, const Properties *options, TextDialect *dialect,
-                                Error *error);
+MUST_USE bool text_dialect_read(Arena *arena, TextSerde serde, const Properties *properties,
+                                TextDialect *dialect, Error *error);

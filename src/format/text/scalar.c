@@ -112,7 +112,7 @@ static bool parse_decimal(Slice text, const Type *type, Value *value) {
     Numeral numeral = scan_numeral(text);
     if (!is_all_of(&numeral, text) || numeral.fraction_count > type->scale ||
         numeral.whole_count + type->scale > MINIMUM(type->precision, SHORT_DIGITS)) {
-        return value_parse(slice_trim(text), *type, value);
+        return value_parse(text, *type, value);
     }
     int64_t unscaled = (int64_t)numeral.digits * powers[type->scale - numeral.fraction_count];
     value->unscaled = numeral.is_negative ? -unscaled : unscaled;

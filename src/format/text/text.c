@@ -48,7 +48,7 @@ static FormatFile *open_file(Arena *arena, const FormatContext *context, const F
         .is_binary_base64 =
             scalar_flag(options, "hive.serialization.decode.binary.as.base64", true),
     };
-    if (!text_dialect_read(serde_of(layout->format), options, &file->dialect, error)) {
+    if (!text_dialect_read(arena, serde_of(layout->format), options, &file->dialect, error)) {
         error_prefix(error, "Cannot read '%s'", storage_file_path(storage));
         return NULL;
     }
