@@ -3,6 +3,7 @@
 import os
 from contextlib import contextmanager
 
+import pyarrow.compute
 import pyarrow.orc
 
 from bench.harness import tpch_data
@@ -21,17 +22,17 @@ def on_one_processor():
         os.sched_setaffinity(0, allowed)
 
 
-def count_with_pyarrow(paths):
-    """Decodes a stripe at a time, and returns each column's number of values."""
-    counts = []
+def read_stripes(paths):
     for file in map(pyarrow.orc.ORCFile, paths):
-        for stripe in map(file.read_stripe, range(file.nstripes)):
-            counts.append([len(column) - column.null_count for column in stripe.columns])
-    return tuple(map(sum, zip(*counts, strict=True)))
+        yield from map(file.read_stripe, range(file.nstripes))
 
 
-def check_counts(ours, theirs):
-    assert ours == theirs, f"Tarn counts {ours}, and pyarrow {theirs}"
+def greatest_values(paths):
+    by_stripe = [
+        [pyarrow.compute.max(column).as_py() for column in stripe.columns]
+        for stripe in read_stripes(paths)
+    ]
+    return tuple(map(max, zip(*by_stripe, strict=True)))
 
 
 @part
@@ -41,12 +42,14 @@ def orc_decode(bench):
     # The metastore starts here, if it has not yet, so that it is not held to the one processor.
     assert bench.services.metastore.ready()
     paths = sorted(tpch_data.table_folder("orc", "lineitem").glob("part-*"))
-    counts = ", ".join(f"COUNT({name})" for name in pyarrow.orc.ORCFile(paths[0]).schema.names)
+    # Tarn must use each value, or it would not decode it; pyarrow only decodes. No footer can
+    # answer through the filter, which every row passes.
+    maximums = ", ".join(f"MAX({name})" for name in pyarrow.orc.ORCFile(paths[0]).schema.names)
+    sql = f"SELECT {maximums} FROM lineitem WHERE l_shipmode <> 'CAMEL'"
     with on_one_processor(), tarn_clients(bench, "orc") as (client,):
+        assert client.one(sql) == greatest_values(paths)
         ours, theirs = bench.in_turns(
-            lambda: client.one(f"SELECT {counts} FROM lineitem"),
-            lambda: count_with_pyarrow(paths),
-            check=check_counts,
+            lambda: client.one(sql), lambda: sum(map(len, read_stripes(paths)))
         )
     print(f"Tarn {ours * 1e3:.0f} ms, pyarrow {theirs * 1e3:.0f} ms")
     bench.at_least("ORC lineitem on one processor, speed / pyarrow's", theirs / ours, 1.5)

@@ -51,8 +51,6 @@ def test_changed_bytes_give_an_error_or_every_row(lake, tables, compression):
     """ORC has no checksums, so a changed value can pass for a real one."""
     name, path = write_sample(tables, compression=compression, bloom_filter_columns=[5])
     whole = path.read_bytes()
-    columns = ["number", "amount", "moment", "word", "line", "parts"]
-    counts = ", ".join(f"COUNT({column})" for column in columns)
     rng = random.Random(3)
     refusals = 0
     for _ in range(60):
@@ -63,8 +61,8 @@ def test_changed_bytes_give_an_error_or_every_row(lake, tables, compression):
         content[place : place + 2] = rng.choice([b"\xff\xff", b"\0\0", rng.randbytes(2)])
         path = replace(path, content)
         try:
-            assert lake.one(f"SELECT COUNT(*), {counts} FROM {name}")[0] == COUNT
-            lake.one(f"SELECT {counts} FROM {name} WHERE id > 1200 AND word = 'north'")
+            assert len(lake.rows(f"SELECT * FROM {name}")) == COUNT
+            lake.rows(f"SELECT * FROM {name} WHERE id > 1200 AND word = 'north'")
         except pymysql.MySQLError as failure:
             code, message = failure.args
             assert code in {UNREADABLE, WRONG_TYPE, UNSUPPORTED} and path.name in message, message

@@ -112,7 +112,7 @@ static bool test_bloom(GroupTest *test, uint32_t id, const Predicate *leaf) {
     }
     const Orc__BloomIndex *index = test->blooms[id];
     test->failed = index == NULL;
-    return !index || index->n_groups != test->group_count ||
+    return !index || !index->groups || index->n_groups != test->group_count ||
            orc_bloom_may_match(index->groups[test->group], leaf);
 }
 
