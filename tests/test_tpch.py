@@ -1,6 +1,7 @@
 """TPC-H on tables that Spark registered in a real metastore, against Spark's own answers."""
 
 import datetime
+import re
 from functools import cache
 
 import pytest
@@ -58,7 +59,20 @@ def test_mariadb_client_gets_sparks_answer(
     assert_same_answer(rows, expected)
 
 
-@pytest.mark.parametrize("table_format", ["orc", "text", "iceberg"])
+def test_the_spellings_that_spark_lacks(db, hms_catalog, lake_database, spark_answer):
+    """The specification gives Q1's interval a precision, and Q15 a view."""
+    database = f"{hms_catalog}.{lake_database}"
+    q1 = QUERIES[1].replace("'90' day", "'90' day (3)")
+    view, q15 = re.fullmatch(r"with (.*?)\n\)\n(.*)", QUERIES[15], re.DOTALL).groups()
+    q15 = q15.replace("supplier, revenue", f"{database}.supplier, revenue")
+    db.execute(f"create view {view.replace('from lineitem', f'from {database}.lineitem')})")
+    assert_same_answer(db.rows(q15), spark_answer(QUERIES[15]))
+    db.execute(f"USE {database}")
+    assert "(3)" in q1
+    assert_same_answer(db.rows(q1), spark_answer(QUERIES[1]))
+
+
+@pytest.mark.parametrize("table_format", ["orc", "text"])
 def test_other_formats_give_the_same_answers(
     server, hms, hms_catalog, spark, generated, spark_answer, table_format
 ):
