@@ -74,15 +74,18 @@ static bool store_counter(Session *session, const LocalTable *table, Counter *co
 }
 
 bool local_begin_write(Session *session, const LocalTable *table, bool removes, Error *error) {
-    if (local_auto_increment_column(table)) {
-        Counter *counter = load_counter(session, table, error);
-        if (!counter ||
-            (removes && !table->temporary && !store_counter(session, table, counter, error))) {
-            return false;
-        }
-        session->counter = &counter->last;
+    if (!local_auto_increment_column(table)) {
+        return transaction_write(session, table, error);
     }
-    return transaction_write(session, table, error);
+    Counter *counter = load_counter(session, table, error);
+    if (!counter || !transaction_write(session, table, error)) {
+        return false;
+    }
+    session->counter = &counter->last;
+    /* With the snapshot taken first, the stored number covers every row that can be removed. */
+    return !removes || table->temporary ||
+           (transaction_take_snapshot(session, error) &&
+            store_counter(session, table, counter, error));
 }
 
 bool local_next_auto_increment(Session *session, const LocalTable *table, uint64_t *next,
