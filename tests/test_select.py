@@ -95,6 +95,8 @@ ANSWERS = {
     "SELECT id FROM emp EXCEPT ALL SELECT id FROM dept ORDER BY id": "-; 1",
     "SELECT b FROM (SELECT 1 a, 2 b UNION ALL SELECT DISTINCT id, 3 FROM emp) x"
     " ORDER BY b": "2; 3; 3; 3",
+    "SELECT 1 UNION SELECT 2 UNION ALL SELECT 2 EXCEPT ALL SELECT 1 UNION ALL SELECT 3"
+    " ORDER BY 1": "2; 2; 3",
     "SELECT 3 UNION SELECT 1 INTERSECT SELECT 2": "3",
     "(SELECT pay FROM emp ORDER BY pay DESC LIMIT 2) ORDER BY pay": "20; 30",
     "VALUES ROW(1, 'a'), ROW(2, NULL) ORDER BY column_0 DESC": "2 -; 1 a",
@@ -250,8 +252,11 @@ def test_views_that_form_a_cycle_are_refused(db):
 
 
 def test_long_chains_need_no_depth(shop):
-    assert shop.one("SELECT COUNT(*) FROM emp WHERE " + " OR ".join(["pay + 0 = 10"] * 900)) == 1
-    assert len(shop.rows(" UNION ALL ".join(f"SELECT {n}" for n in range(300)))) == 300
+    pairs = " OR ".join(f"(pay = {n} AND id = {n // 10})" for n in range(500))
+    assert shop.one(f"SELECT COUNT(*) FROM emp WHERE {pairs}") == 1
+    others = " AND ".join(f"pay <> {n}" for n in range(500, 15, -1))
+    assert shop.one(f"SELECT COUNT(*) FROM emp WHERE {others}") == 1
+    assert len(shop.rows(" UNION ALL ".join(f"SELECT {n}" for n in range(1000)))) == 1000
 
 
 def test_views_that_multiply_are_refused_quickly(db):

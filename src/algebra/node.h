@@ -14,7 +14,8 @@
 #include "algebra/value.h"
 
 enum {
-    /* No tree is deeper, so code may recurse over one. Chains of AND, OR or XOR are balanced. */
+    /* No tree is deeper, so code may recurse over one. Chains of AND, OR, XOR or UNION are
+     * balanced. */
     NODE_MAX_DEPTH = 400,
 };
 

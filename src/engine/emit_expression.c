@@ -10,6 +10,7 @@ enum {
     MAX_SQL_MEGABYTES = 128,
     /* Above the depth that DuckDB takes, and far below what the stack would. */
     MAX_SQL_DEPTH = 2000,
+    LONG_JUNCTION = 64,
 };
 
 bool emit_is_full(const Emitter *emitter) {
@@ -41,6 +42,10 @@ static void emit_column(Emitter *emitter, const PlanColumn *column) {
 }
 
 static void emit_call(Emitter *emitter, const Expression *call) {
+    /* DuckDB looks for common factors in an OR in quadratic time, and cannot be interrupted
+     * meanwhile. It does so only where the OR is a whole filter. */
+    bool shielded = call->operation == OPERATION_OR && call->arguments.count > LONG_JUNCTION;
+    emit_text(emitter, shielded ? "coalesce(" : "");
     const char *rest = call->sql;
     for (const char *mark = strchr(rest, '$'); mark; mark = strchr(rest, '$')) {
         buffer_append(emitter->sql, rest, (size_t)(mark - rest));
@@ -50,6 +55,7 @@ static void emit_call(Emitter *emitter, const Expression *call) {
         rest = end;
     }
     emit_text(emitter, rest);
+    emit_text(emitter, shielded ? ", NULL::BOOLEAN)" : "");
 }
 
 void emit_direction(Emitter *emitter, const Ordering *ordering) {

@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+enum {
+    /* DuckDB takes quadratic time over a flat union, so a long one is written in groups. */
+    UNION_GROUP_SIZE = 64,
+    /* And over the conjuncts of a filter, so those past this many are hidden from its optimiser. */
+    OPTIMISED_CONJUNCTS = 256,
+};
+
 static void emit_nested(Emitter *emitter, const Query *query) {
     emit_text(emitter, "(");
     emit_query(emitter, query);
@@ -73,6 +80,15 @@ static void emit_outputs(Emitter *emitter, const Query *query) {
     emit_text(emitter, written == 0 ? "1" : "");
 }
 
+static void emit_where(Emitter *emitter, const Expressions *conjuncts) {
+    for (size_t i = 0; i < conjuncts->count; i++) {
+        emit_text(emitter, i == 0 ? " WHERE " : " AND ");
+        emit_text(emitter, i == OPTIMISED_CONJUNCTS ? "coalesce(" : "");
+        emit_expression(emitter, conjuncts->items[i]);
+    }
+    emit_text(emitter, conjuncts->count > OPTIMISED_CONJUNCTS ? ", false)" : "");
+}
+
 static void emit_grouping(Emitter *emitter, const Query *query) {
     if (query->rollup) {
         emit_text(emitter, " GROUP BY ROLLUP (");
@@ -122,10 +138,7 @@ static void emit_select(Emitter *emitter, const Query *query) {
         emit_text(emitter, " FROM ");
         emit_source(emitter, query->from);
     }
-    if (query->where.count > 0) {
-        emit_text(emitter, " WHERE ");
-        emit_expressions(emitter, &query->where, " AND ");
-    }
+    emit_where(emitter, &query->where);
     emit_grouping(emitter, query);
     emit_order_and_limit(emitter, query);
 }
@@ -155,16 +168,21 @@ static void emit_set_operation(Emitter *emitter, const Query *query) {
         [QUERY_INTERSECT] = " INTERSECT ",
         [QUERY_EXCEPT] = " EXCEPT ",
     };
-    for (size_t i = 0; i < query->operands.count; i++) {
+    size_t count = query->operands.count;
+    bool in_groups = query->kind == QUERY_UNION && count > UNION_GROUP_SIZE;
+    for (size_t i = 0; i < count; i++) {
         if (i > 0) {
             emit_text(emitter, words[query->kind]);
             emit_text(emitter, query->distinct ? "" : "ALL ");
         }
+        emit_text(emitter, in_groups && i % UNION_GROUP_SIZE == 0 ? "(" : "");
         if (stands_alone(query->operands.items[i])) {
             emit_query(emitter, query->operands.items[i]);
         } else {
             emit_nested(emitter, query->operands.items[i]);
         }
+        bool ends_group = (i + 1) % UNION_GROUP_SIZE == 0 || i + 1 == count;
+        emit_text(emitter, in_groups && ends_group ? ")" : "");
     }
 }
 

@@ -22,6 +22,11 @@ static bool unify_column(Binder *binder, Query *result, size_t index, Error *err
         vector_push(binder->arena, &samples, sample_of(binder->arena, operands->items[i], index));
         column.required &= operands->items[i]->columns.items[index].required;
     }
+    /* As in MySQL, members of an ENUM or SET become plain text, and sort as that. */
+    TypeKind first = operands->items[0]->columns.items[index].type.kind;
+    if (first == TYPE_ENUM || first == TYPE_SET) {
+        vector_push(binder->arena, &samples, typing_constant(&binder->typing, value_text("")));
+    }
     if (!typing_common_type(&binder->typing, samples, &column.type, error)) {
         return false;
     }

@@ -307,17 +307,42 @@ static const Node *read_intersections(Parser *parser, const Token *start, const 
     return left;
 }
 
+/* Generated SQL has unions of thousands of queries, so a run of like unions is kept shallow. */
+static const Node *unite(Parser *parser, const Token *start, const Node *const *operands,
+                         size_t count, bool distinct) {
+    if (count == 1) {
+        return operands[0];
+    }
+    size_t half = (count + 1) / 2;
+    const Node *left = unite(parser, start, operands, half, distinct);
+    const Node *right = unite(parser, start, operands + half, count - half, distinct);
+    return NEW_NODE(parser, *start, NODE_UNION, .set_operation = {left, right, distinct});
+}
+
 const Node *read_query_after(Parser *parser, const Token *start, const Node *first) {
     const Node *left = read_intersections(parser, start, first);
+    Nodes run = {0};
+    bool run_distinct = false;
+    vector_push(parser->arena, &run, left);
     while (next_is_set_operator(parser)) {
         NodeKind kind = slice_is_word(take_token(parser).text, "UNION") ? NODE_UNION : NODE_EXCEPT;
         bool distinct = read_set_quantifier(parser);
         Token right_start = *peek(parser);
         const Node *right =
             read_intersections(parser, &right_start, read_query_operand(parser, NULL));
-        left = NEW_NODE(parser, *start, kind, .set_operation = {left, right, distinct});
+        if (kind == NODE_EXCEPT || distinct != run_distinct) {
+            run.items[0] = unite(parser, start, run.items, run.count, run_distinct);
+            run.count = 1;
+            run_distinct = distinct;
+        }
+        if (kind == NODE_EXCEPT) {
+            run.items[0] =
+                NEW_NODE(parser, *start, kind, .set_operation = {run.items[0], right, distinct});
+        } else {
+            vector_push(parser->arena, &run, right);
+        }
     }
-    left = read_order_and_limit(parser, left);
+    left = read_order_and_limit(parser, unite(parser, start, run.items, run.count, run_distinct));
     if (read_locking(parser)) {
         parser_refuse(parser, "FOR UPDATE or FOR SHARE after a set operation or parentheses");
     }
