@@ -1,6 +1,7 @@
 """INSERT, UPDATE and DELETE on local tables."""
 
 from decimal import Decimal
+from random import Random
 
 import pytest
 
@@ -139,3 +140,51 @@ def test_subqueries_see_the_row_being_changed(items):
     items.execute("UPDATE item SET b = (SELECT SUM(n) FROM sale WHERE item = id)")
     assert items.execute("DELETE FROM item WHERE id IN (SELECT item FROM sale WHERE n = 6)") == 1
     assert rows_of(items, "id, b") == [(1, 5), (2, None)]
+
+
+UPSERTS = [
+    "REPLACE INTO t VALUES {rows}",
+    "INSERT IGNORE INTO t VALUES {rows}",
+    "INSERT INTO t VALUES {rows} ON DUPLICATE KEY UPDATE n = n * 2 % 7 + VALUES(n)",
+    "INSERT INTO t VALUES {rows} ON DUPLICATE KEY UPDATE n = GREATEST(n, VALUES(n)), a = a",
+    "INSERT INTO t VALUES {rows} ON DUPLICATE KEY UPDATE n = a, a = NULL",
+]
+
+
+@pytest.mark.parametrize("keys", ["UNIQUE (a)", "UNIQUE (a, w)", "UNIQUE (a), UNIQUE (w)"])
+def test_rows_with_duplicate_keys_take_effect_in_order(db, mariadb, keys):
+    random = Random(keys)
+    clients = (db, mariadb)
+    mariadb.use_fresh_database()
+    for client in clients:
+        client.execute(
+            f"CREATE TABLE t (a INT, w CHAR(1) COLLATE utf8mb4_general_ci, n INT, {keys})"
+        )
+    for template in UPSERTS * 2:
+        rows = [
+            (random.choice([1, 2, 3, 4, None]), random.choice(["p", "P", "q", "r", None]), n)
+            for n in random.sample(range(100), random.choice([1, 7]))
+        ]
+        sql = template.format(rows=", ".join(map(db.connection.escape, rows)))
+        affected, expected = (client.execute(sql) for client in clients)
+        # MariaDB may count a REPLACE by an identical row once.
+        assert affected == expected or sql.startswith("REPLACE"), sql
+        found, expected = (
+            client.rows("SELECT * FROM t ORDER BY n, a, HEX(w)") for client in clients
+        )
+        assert found == expected, sql
+
+
+def test_an_upsert_numbers_only_new_rows(db):
+    db.run(
+        "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, w CHAR(1) UNIQUE, n INT NOT NULL)",
+        "INSERT INTO t (w, n) VALUES ('a', 1)",
+    )
+    upsert = "INSERT INTO t (w, n) VALUES ('a', 2), ('b', 3), ('b', 4) AS new"
+    upsert += " ON DUPLICATE KEY UPDATE "
+    assert db.error(upsert + "n = NULL").code == 1048
+    assert db.execute(upsert + "n = t.n + new.n") == 5
+    assert db.execute("REPLACE INTO t VALUES (1, 'c', 0)") == 2
+    assert db.execute("INSERT IGNORE INTO t (w, n) VALUES ('c', 9)") == 0
+    assert [warning[1] for warning in db.warnings()] == [1062]
+    assert rows_of(db, table="t") == [(1, "c", 0), (2, "b", 7)]

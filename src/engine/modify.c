@@ -1,5 +1,4 @@
-/* Runs INSERT, UPDATE and DELETE on local tables. */
-#include "plan/modify.h"
+#include "engine/modify.h"
 
 #include "catalog/local/write.h"
 #include "db/batch.h"
@@ -14,13 +13,6 @@ enum {
     APPENDED_CELLS = 16
 };
 
-typedef struct Writing {
-    Session *session;
-    Arena *arena;
-    Modification plan;
-    Buffer *sql;
-} Writing;
-
 /* The value that column `index` of the plan gets from output `output` of the rows. */
 static const char *stored_value(const Writing *writing, size_t index, size_t output) {
     const char *value = arena_printf(writing->arena, "s.o%zu", output);
@@ -33,9 +25,9 @@ static const char *stored_value(const Writing *writing, size_t index, size_t out
     return buffer_finish(&numbered, writing->arena);
 }
 
-static void write_insert(const Writing *writing, const char *rows) {
+const char *writing_insert_head(const Writing *writing) {
     const Modification *plan = &writing->plan;
-    Buffer *sql = writing->sql;
+    Buffer *sql = buffer_create(writing->arena);
     Buffer *values = buffer_create(writing->arena);
     buffer_append_text(sql, "INSERT INTO ");
     local_append_table(sql, plan->table);
@@ -51,7 +43,8 @@ static void write_insert(const Writing *writing, const char *rows) {
             local_append_folded(values, plan->columns.items[i], value);
         }
     }
-    buffer_printf(sql, ") SELECT %s FROM %s s", buffer_text(values), rows);
+    buffer_printf(sql, ") SELECT %s", buffer_text(values));
+    return buffer_text(sql);
 }
 
 static bool fail_appender(duckdb_appender appender, Error *error) {
@@ -89,7 +82,7 @@ static bool append_rows(const Writing *writing, duckdb_appender appender,
            (duckdb_appender_flush(appender) == DuckDBSuccess || fail_appender(appender, error));
 }
 
-static bool insert_constants(const Writing *writing, Error *error) {
+static bool insert_constants(const Writing *writing, const char *head, Error *error) {
     const ResultColumns *columns = &writing->plan.rows->columns;
     duckdb_logical_type *types = arena_array(writing->arena, duckdb_logical_type, columns->count);
     const char **names = arena_array(writing->arena, const char *, columns->count);
@@ -97,11 +90,11 @@ static bool insert_constants(const Writing *writing, Error *error) {
         types[i] = db_logical_type(columns->items[i].type);
         names[i] = arena_printf(writing->arena, "o%zu", i);
     }
-    write_insert(writing, "appended");
+    const char *sql = arena_printf(writing->arena, "%s FROM appended s", head);
     duckdb_appender appender = NULL;
-    duckdb_state made = duckdb_appender_create_query(
-        db_connection_handle(writing->session->connection), buffer_text(writing->sql),
-        columns->count, types, "appended", names, &appender);
+    duckdb_state made =
+        duckdb_appender_create_query(db_connection_handle(writing->session->connection), sql,
+                                     columns->count, types, "appended", names, &appender);
     bool inserted = made == DuckDBSuccess ? append_rows(writing, appender, types, error)
                                           : fail_appender(appender, error);
     /* Destroying an appender would insert the rows that it still holds. */
@@ -113,9 +106,17 @@ static bool insert_constants(const Writing *writing, Error *error) {
     return inserted;
 }
 
-static void write_assignments(const Writing *writing) {
+bool writing_feed(const Writing *writing, const char *head, uint64_t *count, Error *error) {
+    if (!writing->rows) {
+        *count = writing->plan.rows->rows.count;
+        return insert_constants(writing, head, error);
+    }
+    const char *sql = arena_printf(writing->arena, "%s FROM (%s) s", head, writing->rows);
+    return db_execute(writing->session->connection, sql, DB_NO_PARAMETERS, count, error);
+}
+
+static void write_assignments(const Writing *writing, Buffer *sql) {
     const Modification *plan = &writing->plan;
-    Buffer *sql = writing->sql;
     for (size_t i = 0; i < plan->columns.count; i++) {
         const char *value = stored_value(writing, i, 1 + i);
         buffer_append_text(sql, i == 0 ? " SET " : ", ");
@@ -132,18 +133,18 @@ static void write_assignments(const Writing *writing) {
 
 /* One statement gives both counts. Unchanged rows are left out by the join's key: as a filter,
  * DuckDB could test it, and so compute new values, on rows that WHERE rejects. */
-static bool run_update(const Writing *writing, const char *rows, Outcome *outcome, Error *error) {
+bool writing_update(const Writing *writing, Outcome *outcome, Error *error) {
     const Modification *plan = &writing->plan;
-    Buffer *sql = writing->sql;
+    Buffer *sql = buffer_create(writing->arena);
     buffer_append_text(sql, "WITH s AS MATERIALIZED (SELECT *, CASE WHEN ");
     for (size_t i = 0; i < plan->assigned; i++) {
         buffer_printf(sql, "%so%zu IS DISTINCT FROM o%zu", i == 0 ? "" : " OR ", 1 + i,
                       1 + plan->columns.count + i);
     }
-    buffer_printf(sql, " THEN o0 END AS changed FROM (%s)), u AS (UPDATE ", rows);
+    buffer_printf(sql, " THEN o0 END AS changed FROM (%s)), u AS (UPDATE ", writing->rows);
     local_append_table(sql, plan->table);
     buffer_append_text(sql, " AS t");
-    write_assignments(writing);
+    write_assignments(writing, sql);
     buffer_append_text(sql, " FROM s WHERE t.rowid = s.changed) "
                             "SELECT count(*), count(changed) FROM s");
     DbRows counts = {0};
@@ -159,19 +160,29 @@ static bool run_update(const Writing *writing, const char *rows, Outcome *outcom
     return true;
 }
 
-static bool run_compiled(const Writing *writing, const char *rows, Outcome *outcome, Error *error) {
-    if (writing->plan.kind == MODIFICATION_UPDATE) {
-        return run_update(writing, rows, outcome, error);
-    }
-    if (writing->plan.kind == MODIFICATION_INSERT) {
-        write_insert(writing, arena_printf(writing->arena, "(%s)", rows));
-    } else {
-        buffer_append_text(writing->sql, "DELETE FROM ");
-        local_append_table(writing->sql, writing->plan.table);
-        buffer_printf(writing->sql, " WHERE rowid IN (%s)", rows);
-    }
-    return db_execute(writing->session->connection, buffer_text(writing->sql), DB_NO_PARAMETERS,
+static bool run_delete(const Writing *writing, Outcome *outcome, Error *error) {
+    Buffer *sql = buffer_create(writing->arena);
+    buffer_append_text(sql, "DELETE FROM ");
+    local_append_table(sql, writing->plan.table);
+    buffer_printf(sql, " WHERE rowid IN (%s)", writing->rows);
+    return db_execute(writing->session->connection, buffer_text(sql), DB_NO_PARAMETERS,
                       &outcome->affected_rows, error);
+}
+
+static bool run_insert(const Writing *writing, Outcome *outcome, Error *error) {
+    InsertCounts counts = {0};
+    bool plain = writing->plan.on_duplicate == DUPLICATE_FAILS;
+    if (plain ? !writing_feed(writing, writing_insert_head(writing), &counts.records, error)
+              : !writing_upsert(writing, &counts, error)) {
+        return false;
+    }
+    outcome->affected_rows = plain ? counts.records : counts.affected;
+    if (writing->plan.rows->rows.count != 1) {
+        outcome->info = arena_printf(
+            writing->arena, "Records: %" PRIu64 "  Duplicates: %" PRIu64 "  Warnings: %" PRIu64,
+            counts.records, counts.duplicates, writing->session->warning_count);
+    }
+    return true;
 }
 
 static bool bind_modification(Binder *binder, const Node *statement, Modification *plan,
@@ -187,9 +198,12 @@ bool engine_check_modify(Binder *binder, const Node *statement, Error *error) {
 }
 
 bool engine_modify(Binder *binder, const Node *statement, Outcome *outcome, Error *error) {
-    Arena *arena = binder_arena(binder);
-    Writing writing = {
-        .session = binder_session(binder), .arena = arena, .sql = buffer_create(arena)};
+    static bool (*const runners[])(const Writing *, Outcome *, Error *) = {
+        [MODIFICATION_INSERT] = run_insert,
+        [MODIFICATION_UPDATE] = writing_update,
+        [MODIFICATION_DELETE] = run_delete,
+    };
+    Writing writing = {.session = binder_session(binder), .arena = binder_arena(binder)};
     const Modification *plan = &writing.plan;
     if (!bind_modification(binder, statement, &writing.plan, error)) {
         return false;
@@ -197,22 +211,22 @@ bool engine_modify(Binder *binder, const Node *statement, Outcome *outcome, Erro
     Query *rows = plan->rows;
     bool appends =
         rows->rows.count * rows->columns.count >= APPENDED_CELLS && query_is_constant(rows);
+    bool removes = plan->kind != MODIFICATION_INSERT || plan->on_duplicate == DUPLICATE_REPLACES ||
+                   plan->update;
     Compiled compiled = {0};
+    Compiled update = {0};
     if ((!appends && !compile_query(binder, rows, false, &compiled, error)) ||
-        !local_begin_write(writing.session, plan->table, plan->kind != MODIFICATION_INSERT,
-                           error)) {
+        (plan->update && !compile_query(binder, plan->update->rows, false, &update, error)) ||
+        !local_begin_write(writing.session, plan->table, removes, error)) {
         return false;
     }
-    outcome->affected_rows = rows->rows.count;
-    bool written = appends ? insert_constants(&writing, error)
-                           : run_compiled(&writing, compiled.sql, outcome, error);
+    writing.rows = compiled.sql;
+    writing.update_rows = update.sql;
+    bool written = runners[plan->kind](&writing, outcome, error);
     compiled_finish(&compiled);
+    compiled_finish(&update);
     if (!written) {
         local_explain_failure(plan->table, error);
-    } else if (plan->kind == MODIFICATION_INSERT && rows->rows.count != 1) {
-        outcome->info =
-            arena_printf(arena, "Records: %" PRIu64 "  Duplicates: 0  Warnings: %" PRIu64,
-                         outcome->affected_rows, writing.session->warning_count);
     }
     return written;
 }

@@ -126,6 +126,10 @@ static bool bind_update(Scope *scope, const Source *target, const Assignments *a
     return true;
 }
 
+static Expression *last_column_of(Arena *arena, const Source *source) {
+    return plan_column_expression(arena, source->columns.items[source->columns.count - 1]);
+}
+
 static bool bind_statement(Scope *outer, const Node *node, Modification *modification,
                            Error *error) {
     const ChangeStatement *change = node->change;
@@ -146,8 +150,7 @@ static bool bind_statement(Scope *outer, const Node *node, Modification *modific
         .table = target->local,
         .rows = query,
     };
-    Expression *row_id =
-        plan_column_expression(scope.arena, target->columns.items[target->columns.count - 1]);
+    Expression *row_id = last_column_of(scope.arena, target);
     query_add_output(scope.binder, query, "", row_id);
     if (scope.from.tables.count > 1) {
         if (change->limit || change->order.count > 0) {
@@ -170,4 +173,43 @@ bool bind_change(Binder *binder, const Node *node, Modification *modification, E
     }
     modification->rows = attach_common_tables(&root, modification->rows);
     return true;
+}
+
+/* The rows that an INSERT proposes, under no name. */
+static Source *source_of_proposed(Binder *binder, Modification *insert) {
+    CommonTable *common = arena_new(binder->arena, CommonTable);
+    *common = (CommonTable){.id = ++binder->parts, .query = query_create(binder, QUERY_VALUES)};
+    for (size_t i = 0; i < insert->rows->columns.count; i++) {
+        query_add_column(binder, common->query, insert->rows->columns.items[i]);
+    }
+    query_add_column(binder, common->query,
+                     (ResultColumn){.name = "", .type = type_of(TYPE_BIGINT)});
+    insert->proposed = common;
+    return source_of_common(binder, common);
+}
+
+bool bind_duplicate_update(Binder *binder, const InsertStatement *insert,
+                           Modification *modification, Error *error) {
+    Scope scope = scope_root(binder);
+    Source *target = bind_relation(&scope, &(Relation){.name = insert->table}, error);
+    if (!target) {
+        return false;
+    }
+    Source *proposed = source_of_proposed(binder, modification);
+    Source *join = source_create(binder, SOURCE_JOIN);
+    join->join.left = target;
+    join->join.right = proposed;
+    Expression *row_id = last_column_of(scope.arena, target);
+    join->join.condition = typing_compare(scope.typing, OPERATION_EQUAL, row_id,
+                                          last_column_of(scope.arena, proposed));
+    scope.from = from_item_of(binder, target);
+    scope.proposed = proposed;
+    scope.query = query_create(binder, QUERY_SELECT);
+    scope.query->from = join;
+    query_add_output(binder, scope.query, "", row_id);
+    Modification *update = arena_new(scope.arena, Modification);
+    *update =
+        (Modification){.kind = MODIFICATION_UPDATE, .table = target->local, .rows = scope.query};
+    modification->update = update;
+    return bind_update(&scope, target, &insert->on_duplicate, update, error);
 }

@@ -203,6 +203,20 @@ static Expression *bind_default_of(Scope *scope, const TextList *parts, Error *e
                   : NULL;
 }
 
+static Expression *bind_proposed(const Scope *scope, const TextList *parts, Error *error) {
+    while (scope && !scope->proposed) {
+        scope = scope->parent;
+    }
+    if (!scope) {
+        error_set(error, ERROR_SYNTAX, "VALUES() belongs in ON DUPLICATE KEY UPDATE");
+        return NULL;
+    }
+    const PlanColumn *column = scope_require_column(scope, parts, error);
+    return column
+               ? plan_column_expression(scope->arena, scope->proposed->columns.items[column->index])
+               : NULL;
+}
+
 static Expression *bind_any_value(Scope *scope, const Node *operand, Error *error) {
     bool was_in_any_value = scope->in_any_value;
     scope->in_any_value = true;
@@ -269,6 +283,8 @@ static Expression *bind_by_kind(Scope *scope, const Node *node, Error *error) {
         return bind_readable_column(scope, node, error);
     case NODE_DEFAULT:
         return bind_default_of(scope, &node->column.parts, error);
+    case NODE_INSERTED:
+        return bind_proposed(scope, &node->column.parts, error);
     case NODE_VARIABLE:
         return bind_variable(scope, &node->variable, error);
     case NODE_NOT:

@@ -170,24 +170,24 @@ Query *bind_query_into(Binder *binder, const Node *node, const Fields *targets, 
     return bind_rows(binder, &all, node, error);
 }
 
-static bool check_form(const InsertStatement *insert, Error *error) {
-    const struct {
-        bool used;
-        const char *name;
-    } forms[] = {
-        {insert->replace, "REPLACE"},
-        {insert->ignore, "INSERT IGNORE"},
-        {insert->on_duplicate.count > 0, "ON DUPLICATE KEY UPDATE"},
-        {insert->overwrite, "INSERT OVERWRITE"},
-        {insert->partition.count > 0, "PARTITION"},
-    };
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (forms[i].used) {
-            return fail(error, ERROR_NOT_SUPPORTED, "%s is not supported on local tables",
-                        forms[i].name);
-        }
+static OnDuplicate on_duplicate_of(const InsertStatement *insert) {
+    if (insert->on_duplicate.count > 0) {
+        return DUPLICATE_UPDATES;
     }
-    return true;
+    if (insert->replace) {
+        return DUPLICATE_REPLACES;
+    }
+    return insert->ignore ? DUPLICATE_IGNORED : DUPLICATE_FAILS;
+}
+
+static bool check_form(const InsertStatement *insert, Error *error) {
+    if (insert->ignore && on_duplicate_of(insert) != DUPLICATE_IGNORED) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "IGNORE is not supported with REPLACE or ON DUPLICATE KEY UPDATE");
+    }
+    return (!insert->overwrite && insert->partition.count == 0) ||
+           fail(error, ERROR_NOT_SUPPORTED, "%s is not supported on local tables",
+                insert->overwrite ? "INSERT OVERWRITE" : "PARTITION");
 }
 
 const LocalTable *resolve_local_target(Binder *binder, ObjectName name, Error *error) {
@@ -225,10 +225,12 @@ bool bind_insert(Binder *binder, const InsertStatement *insert, Modification *mo
         }
         *place = ++targets.value_count;
     }
-    *modification = (Modification){.kind = MODIFICATION_INSERT, .table = table};
+    *modification = (Modification){
+        .kind = MODIFICATION_INSERT, .table = table, .on_duplicate = on_duplicate_of(insert)};
     for (size_t i = 0; i < table->columns.count; i++) {
         vector_push(binder->arena, &modification->columns, &table->columns.items[i]);
     }
     modification->rows = bind_rows(binder, &targets, insert->source, error);
-    return modification->rows;
+    return modification->rows && (modification->on_duplicate != DUPLICATE_UPDATES ||
+                                  bind_duplicate_update(binder, insert, modification, error));
 }

@@ -101,6 +101,7 @@ typedef struct Scope {
     /* Of an UPDATE: for each column of `updated`, what it has been set to so far, or NULL. */
     const Source *updated;
     Expression **assigned;
+    const Source *proposed; /* in ON DUPLICATE KEY UPDATE: what VALUES() reads */
 } Scope;
 
 /* binder.c: making the parts of a plan */

@@ -10,6 +10,14 @@ typedef enum ModificationKind {
     MODIFICATION_DELETE,
 } ModificationKind;
 
+/* What an INSERT does with a row whose unique key is taken. */
+typedef enum OnDuplicate {
+    DUPLICATE_FAILS,
+    DUPLICATE_IGNORED,
+    DUPLICATE_REPLACES,
+    DUPLICATE_UPDATES,
+} OnDuplicate;
+
 typedef struct Modification {
     ModificationKind kind;
     const LocalTable *table;
@@ -18,10 +26,18 @@ typedef struct Modification {
      * UPDATE's new values, then the old ones. */
     Query *rows;
     size_t assigned; /* how many of `columns` an UPDATE names; ON UPDATE sets the rest */
+    OnDuplicate on_duplicate;
+    /* For DUPLICATE_UPDATES. The update reads `proposed`, which whoever runs it must define: the
+     * columns of `rows`, then the id of the row that each collides with. */
+    const struct Modification *update;
+    const CommonTable *proposed;
 } Modification;
 
 MUST_USE bool bind_insert(Binder *binder, const InsertStatement *insert, Modification *modification,
                           Error *error);
+/* The ON DUPLICATE KEY UPDATE of a bound INSERT. */
+MUST_USE bool bind_duplicate_update(Binder *binder, const InsertStatement *insert,
+                                    Modification *modification, Error *error);
 /* An Update or a Delete, or a With over one. */
 MUST_USE bool bind_change(Binder *binder, const Node *node, Modification *modification,
                           Error *error);
