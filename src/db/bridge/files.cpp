@@ -40,7 +40,8 @@ BridgePath resolve(const string &name, optional_ptr<FileOpener> opener) {
 }
 
 struct Handle : FileHandle {
-    Handle(FileSystem &system, const string &name, FileOpenFlags open_flags, BridgeFile *opened)
+    Handle(FileSystem &system, const string &name, const FileOpenFlags &open_flags,
+           BridgeFile *opened)
         : FileHandle(system, name, open_flags), file(opened) {
     }
     ~Handle() override {
