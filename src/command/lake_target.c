@@ -6,6 +6,8 @@
 #include "metastore/hive_type.h"
 #include "table/hive/partition.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool lake_begin_change(Command *command, TableName name, LakeTarget *target, Error *error) {
@@ -86,9 +88,27 @@ void lake_unlock(LakeTarget *target) {
     locks_release(target->command->session->instance->locks, target, LOCK_DEFINE);
 }
 
+static bool holds_data_folder(const Command *command, const char *path) {
+    char real[PATH_MAX];
+    if (!text_starts_with(path, "file:") || !realpath(path + strlen("file:"), real)) {
+        return false;
+    }
+    const char *folder = strcmp(real, "/") == 0 ? real : arena_printf(command->arena, "%s/", real);
+    return text_starts_with(command->session->instance->options.data_folder, folder);
+}
+
 const char *lake_check_location(LakeTarget *target, const char *location, Error *error) {
     const char *path = path_normalise(target->command->arena, location, error);
-    return path && storage_check(target->access, path, error) ? path : NULL;
+    if (!path || !storage_check(target->access, path, error)) {
+        return NULL;
+    }
+    /* A metastore on this machine would delete it whole at DROP. */
+    if (holds_data_folder(target->command, path)) {
+        error_set(error, ERROR_OPTION_PREVENTS,
+                  "The location '%s' holds the server's --data folder; choose another", path);
+        return NULL;
+    }
+    return path;
 }
 
 bool lake_check_name(const char *kind, const char *name, ErrorCode code, Error *error) {

@@ -3,6 +3,7 @@
 import pytest
 import sqlalchemy
 
+from tests.bed.tarn import TarnServer
 from tests.hive.warehouse import files_under, write_parquet
 
 
@@ -219,3 +220,27 @@ def test_read_only_catalog(lake, connect_catalog, metastore, name):
     ]:
         assert client.error(statement).code == 1036, statement
     assert client.rows(f"SELECT * FROM {name}") == []
+
+
+def test_location_may_not_hold_the_data_folder(tmp_path, metastore, lake_database, name):
+    (tmp_path / "link").symlink_to(tmp_path)
+    with TarnServer(tmp_path / "server", [tmp_path]) as server, server.connect() as client:
+        table = f"{client.create_hms_catalog(metastore.uri)}.{lake_database}.{name}"
+        for folder in (tmp_path, tmp_path / "link"):
+            error = client.error(f"CREATE TABLE {table} (a INT) LOCATION '{folder}'")
+            assert (error.code, "--data" in error.message) == (1290, True)
+
+
+def test_live_placeholder_is_protected(fresh_server, metastore, hms, name):
+    with fresh_server.connect() as client:
+        catalog = client.create_hms_catalog(metastore.uri)
+        with client.syncing_to(catalog):
+            client.run(f"CREATE DATABASE {name}", f"CREATE TABLE {name}.t (a INT)")
+        for statement in [
+            f"DROP TABLE {catalog}.{name}.t",
+            f"DROP DATABASE {catalog}.{name} CASCADE",
+            f"INSERT INTO {catalog}.{name}.t VALUES (1)",
+            f"ALTER TABLE {catalog}.{name}.t ADD PARTITION (p = 1)",
+        ]:
+            assert "placeholder" in client.error(statement).message, statement
+    assert hms.get_all_tables(name) == ["t"]

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from tests.bed.spark import spark_rows
+from tests.bed.support import wait_until
 from tests.hive.warehouse import add_partitions, files_under, folder_of, register, storage
 
 
@@ -141,6 +142,33 @@ def test_partition_that_cannot_be_made_undoes_the_others(lake, table, tmp_path):
     values = ", ".join(f"(1, 'x', '{letter}', 1)" for letter in "abmyz")
     assert "s=m" in lake.error(f"INSERT INTO {table} VALUES {values}").message
     assert files_under(tmp_path) == before
+
+
+def test_partition_that_the_metastore_rejects_undoes_the_others(lake, table, tmp_path):
+    """Its name fits folders, but not the 767 characters that the metastore has for it."""
+    keys = ", ".join(f"k{n} STRING" for n in range(4))
+    lake.run(
+        f"CREATE TABLE {table}_deep (a INT) PARTITIONED BY ({keys}) STORED AS PARQUET"
+        f" LOCATION '{tmp_path}'",
+        f"INSERT INTO {table}_deep VALUES (1, 'a', 'a', 'a', 'a')",
+    )
+    before = files_under(tmp_path)
+    rows = (2, *"aaaa"), (3, *["z" * 220] * 4)
+    assert lake.error(f"INSERT INTO {table}_deep VALUES %s, %s", *rows).code == 11101
+    assert files_under(tmp_path) == before
+
+
+def test_killed_insert_leaves_nothing(lake, server, hms_catalog, table, tmp_path):
+    with server.connect(f"{hms_catalog}.{lake.database}") as victim, ThreadPoolExecutor(1) as pool:
+        digits = "(" + " UNION ALL ".join(f"SELECT {n} a" for n in range(100)) + ")"
+        tables = ", ".join(f"{digits} t{n}" for n in range(5))
+        failure = pool.submit(
+            victim.error, f"INSERT INTO {table} SELECT 1, 'x', 's', 1 FROM {tables}"
+        )
+        wait_until(lambda: list(tmp_path.glob(".tarn-staging*/*")), "a staged file")
+        lake.execute(f"KILL QUERY {victim.connection.thread_id()}")
+        assert failure.result().code == 1317
+    assert files_under(tmp_path) == []
 
 
 def test_lost_reply_is_looked_into(connect_catalog, proxy, table):

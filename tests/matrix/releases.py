@@ -36,6 +36,7 @@ class Release:
     schema: str
     artifacts: dict
     settings: dict = field(default_factory=dict)
+    schema_changes: str = ""
 
 
 RELEASES = [
@@ -85,6 +86,11 @@ RELEASES = [
             **_libraries("3.4.1"),
         },
         settings=_STANDALONE | {"datanucleus.schema.autoCreateAll": "true"},
+        schema_changes="".join(
+            f"ALTER TABLE {table} DROP COLUMN {column};\n"
+            for table, more in [("TAB_COL_STATS", []), ("PART_COL_STATS", ["PARTITION_NAME"])]
+            for column in ["CAT_NAME", "DB_NAME", "TABLE_NAME", *more]
+        ),
     ),
 ]
 
@@ -106,7 +112,7 @@ class ReleasedMetastore(Metastore):
         self.class_path = ":".join(str(jar) for jar in jars if jar not in borrowed)
 
     def create_store(self):
-        script = downloads.derby_schema(self.release.schema)
+        script = downloads.derby_schema(self.release.schema) + self.release.schema_changes
         result = subprocess.run(
             [self.java, "-Dderby.system.durability=test", "-cp", self.class_path]
             + ["org.apache.derby.tools.ij"],

@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
+from thrift.Thrift import TMessageType, TType
 
 from tests.bed.metastore import ttypes
 from tests.hive.warehouse import add_partitions, folder_of, register, storage, write_parquet
@@ -153,19 +154,39 @@ class Writer:
 DELTA = "delta_{0}_{0}_0000"
 
 
-def _create_insert_only(hms, database, name):
-    descriptor = storage("", {"a": "bigint"})
-    descriptor.location = None
-    register(hms, database, name, descriptor, parameters=INSERT_ONLY, kind="MANAGED_TABLE")
+def _create_as_hive_4(hms, table):
+    """Hive 4 wants a creator's capabilities, in a request that the stock client predates."""
+    wire = hms._oprot
+    wire.writeMessageBegin("create_table_req", TMessageType.CALL, 0)
+    for _ in ("request", "table"):
+        wire.writeFieldBegin("", TType.STRUCT, 1)
+    table.write(wire)
+    wire.writeFieldBegin("processorCapabilities", TType.LIST, 9)
+    wire.writeListBegin(TType.STRING, 1)
+    wire.writeString("HIVEMANAGEDINSERTWRITE")
+    for _ in ("request", "arguments"):
+        wire.writeFieldStop()
+    wire.trans.flush()
+    hms.recv_create_table()
 
 
 def test_insert_only_table_shows_only_committed_writes(lake, hms, table_of, version, name):
     if version < "3":
-        # Such tables came with Hive 3. An older metastore rejects them, or Tarn reads no write.
-        with pytest.raises(ttypes.MetaException):
-            _create_insert_only(hms, lake.database, name)
-        return
-    _create_insert_only(hms, lake.database, name)
+        pytest.skip("insert-only tables came with Hive 3")
+    descriptor = storage("", {"a": "bigint"})
+    descriptor.location = None
+    table = ttypes.Table(
+        name,
+        lake.database,
+        sd=descriptor,
+        partitionKeys=[],
+        parameters=INSERT_ONLY,
+        tableType="MANAGED_TABLE",
+    )
+    if version < "4":
+        hms.create_table(table)
+    else:
+        _create_as_hive_4(hms, table)
     writer = Writer(hms, table_of(name))
     query = f"SELECT a FROM {name} ORDER BY a"
     writer.put(".", 0)

@@ -234,7 +234,7 @@ static bool is_same_folder(Arena *arena, const char *a, const char *b) {
 }
 
 /* Whether the metastore now has every destination, at the folder that its files went to. */
-static bool check_registered(Commit *commit, Error *error) {
+static bool look_for_partitions(Commit *commit, bool *registered, Error *error) {
     MetaPartitions partitions = {0};
     if (!fetch_partitions(commit, &partitions, error)) {
         return false;
@@ -245,10 +245,8 @@ static bool check_registered(Commit *commit, Error *error) {
         found += destination && is_same_folder(commit->arena, partitions.items[i].storage.location,
                                                destination->partition.storage.location);
     }
-    return found == commit->names.count ||
-           fail(error, ERROR_CONFLICT,
-                "Another writer changed the partitions of table '%s'; run the INSERT again",
-                commit->hive->table.name);
+    *registered = found == commit->names.count;
+    return true;
 }
 
 /* Sets `unknown` if the partitions may be registered despite the failure. */
@@ -264,17 +262,22 @@ static bool register_partitions(Commit *commit, bool *unknown, Error *error) {
     if (added.count == 0 || metastore_add_partitions(&commit->call, table, &added, false, error)) {
         return true;
     }
-    bool in_doubt = commit->call.in_doubt;
-    if (error->code == ERROR_PARTITION_EXISTS) {
-        /* Another writer has just added some of them. */
-        if (metastore_add_partitions(&commit->call, table, &added, true, error)) {
-            return check_registered(commit, error);
-        }
-        in_doubt = commit->call.in_doubt;
+    /* Another writer has just added some of them, usually at the same folders. */
+    bool added_rest = error->code == ERROR_PARTITION_EXISTS &&
+                      metastore_add_partitions(&commit->call, table, &added, true, error);
+    if (!added_rest && !commit->call.in_doubt) {
+        return false;
     }
-    Error ignored = {0};
-    *unknown = in_doubt && !check_registered(commit, &ignored);
-    return in_doubt && !*unknown;
+    bool pending = !added_rest && commit->call.pending;
+    bool registered = false;
+    Error failure = {0};
+    bool looked = look_for_partitions(commit, &registered, &failure);
+    *unknown = !registered && (pending || !looked);
+    if (added_rest && !registered) {
+        error_set(error, ERROR_CONFLICT, "Another writer added partitions to table '%s' meanwhile",
+                  commit->hive->table.name);
+    }
+    return registered;
 }
 
 static void undo(Commit *commit, Error *error) {
