@@ -6,7 +6,7 @@
 
 static bool accept_any(Slice text, size_t *position, const char *choices) {
     bool found =
-        *position < text.length && memchr(choices, text.data[*position], strlen(choices)) != NULL;
+        *position < text.length && text.data[*position] && strchr(choices, text.data[*position]);
     *position += found;
     return found;
 }

@@ -15,28 +15,6 @@ enum {
     DATETIME_LENGTH = 19,
 };
 
-static const int64_t powers[SHORT_DIGITS + 1] = {
-    1,
-    10,
-    100,
-    1000,
-    10000,
-    100000,
-    1000000,
-    10000000,
-    100000000,
-    1000000000,
-    10000000000,
-    100000000000,
-    1000000000000,
-    10000000000000,
-    100000000000000,
-    1000000000000000,
-    10000000000000000,
-    100000000000000000,
-    1000000000000000000,
-};
-
 bool scalar_flag(const Properties *options, const char *key, bool otherwise) {
     const char *text = properties_get(options, key);
     return text ? name_equals(text, "true") : otherwise;
@@ -52,6 +30,10 @@ bool scalar_rules_read(Arena *arena, const FileLayout *layout, const StorageFile
         return false;
     }
     return true;
+}
+
+static inline int64_t power(size_t exponent) {
+    return (int64_t)power_of_ten((int)exponent);
 }
 
 static inline bool is_digit(char byte) {
@@ -114,7 +96,7 @@ static bool parse_decimal(Slice text, const Type *type, Value *value) {
         numeral.whole_count + type->scale > MINIMUM(type->precision, SHORT_DIGITS)) {
         return value_parse(text, *type, value);
     }
-    int64_t unscaled = (int64_t)numeral.digits * powers[type->scale - numeral.fraction_count];
+    int64_t unscaled = (int64_t)numeral.digits * power(type->scale - numeral.fraction_count);
     value->unscaled = numeral.is_negative ? -unscaled : unscaled;
     return true;
 }
@@ -149,7 +131,7 @@ static bool parse_real(Slice text, const Type *type, Value *value) {
         numeral.whole_count + numeral.fraction_count > (is_float ? 7 : 15)) {
         return parse_any_real(text, type, value);
     }
-    int64_t divisor = powers[numeral.fraction_count];
+    int64_t divisor = power(numeral.fraction_count);
     double real = is_float ? (float)numeral.digits / (float)divisor
                            : (double)numeral.digits / (double)divisor;
     value->real = numeral.is_negative ? -real : real;
@@ -158,8 +140,8 @@ static bool parse_real(Slice text, const Type *type, Value *value) {
 
 static bool parse_boolean(Slice text, const ScalarRules *rules, int64_t *truth) {
     if (rules->has_short_booleans && text.length == 1) {
-        *truth = memchr("tT1", text.data[0], 3) != NULL;
-        return *truth || memchr("fF0", text.data[0], 3);
+        *truth = slice_is_word(text, "t") || slice_is(text, "1");
+        return *truth || slice_is_word(text, "f") || slice_is(text, "0");
     }
     *truth = slice_is_word(text, "true");
     return *truth || slice_is_word(text, "false");
@@ -203,7 +185,7 @@ static bool parse_padded_datetime(Slice text, int64_t *micros) {
         second.whole_count != 2 || second.whole > 59 || second.fraction_count > 9) {
         return false;
     }
-    int64_t nanos = (int64_t)second.digits * powers[9 - second.fraction_count];
+    int64_t nanos = (int64_t)second.digits * power(9 - second.fraction_count);
     *micros =
         days * MICROS_PER_DAY + hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + nanos / 1000;
     return true;
