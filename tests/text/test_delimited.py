@@ -53,7 +53,7 @@ def test_times_read_as_in_hive(table_of, spark):
     assert table.rows() == table.spark_rows(spark)
 
 
-def test_times_that_hive_versions_differ_on_read_as_in_hive_4(table_of):
+def test_times_that_hive_versions_differ_on(table_of):
     lines = "2024-01-02 03:04:05,2024-01-02\n2023-02-30,2024-01-02T03:04:05\n,2024-01-02 25:00:00"
     assert table_of(TEXT, {"d": "date", "t": "timestamp"}, lines, COMMAS).rows() == [
         (date(2024, 1, 2), datetime(2024, 1, 2)),
