@@ -3,6 +3,7 @@
 import random
 
 import pyarrow
+import pyarrow.orc
 import pymysql
 import pytest
 
@@ -76,6 +77,13 @@ def test_a_value_outside_the_files_statistics_is_an_error(lake, tables):
     replace(path, path.read_bytes().replace(b"\xfd\x01\x05\x03", b"\xfd\x01\x7f\x03"))
     code, message = lake.error(f"SELECT n, COUNT(*) FROM {name} GROUP BY n")
     assert (code, "statistics" in message) == (UNREADABLE, True), message
+
+
+def test_structs_that_pyarrow_wrote_out_of_step_are_an_error(lake, tables):
+    name, path = tables.write({"s": [{"inner": None}, {"inner": {"n": 7}}]})
+    assert pyarrow.orc.read_table(path)["s"][1].as_py() != {"inner": {"n": 7}}
+    code, message = lake.error(f"SELECT s FROM {name}")
+    assert (code, "NULL structs" in message) == (UNREADABLE, True), message
 
 
 def test_a_version_from_the_future_is_refused_by_name(lake, tables):

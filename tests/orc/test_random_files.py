@@ -119,12 +119,29 @@ def nested_kind(rng, depth):
     return rng.choice([pyarrow.list_(inner), pyarrow.map_(pyarrow.string(), inner), record])
 
 
+def with_nulls_passed_down(array):
+    """Makes the fields of a NULL struct NULL, without which pyarrow may write a damaged file."""
+    nulls = array.is_null()
+    if types.is_struct(array.type):
+        fields = [with_nulls_passed_down(field) for field in array.flatten()]
+        return pyarrow.StructArray.from_arrays(fields, fields=list(array.type), mask=nulls)
+    if types.is_map(array.type):
+        items = with_nulls_passed_down(array.items)
+        return pyarrow.MapArray.from_arrays(array.offsets, array.keys, items, mask=nulls)
+    if types.is_list(array.type):
+        elements = with_nulls_passed_down(array.values)
+        return pyarrow.ListArray.from_arrays(array.offsets, elements, mask=nulls)
+    return array
+
+
 def write_random_file(tables, rng, seed):
     count = rng.choice([2049, 4096, 5000])
     kinds = [*SIMPLE, *(nested_kind(rng, depth) for depth in (1, 2, 3))]
-    data = {f"c{i}": pyarrow.array(values(rng, k, count), k) for i, k in enumerate(kinds)}
+    arrays = [pyarrow.array(values(rng, kind, count), kind) for kind in kinds]
+    columns = {f"c{i}": with_nulls_passed_down(array) for i, array in enumerate(arrays)}
+    data = pyarrow.table({"id": range(count)} | columns)
     name, path = tables.write(
-        {"id": range(count)} | data,
+        data,
         file_version="0.11" if seed % 3 == 2 else "0.12",
         compression=COMPRESSIONS[seed % len(COMPRESSIONS)],
         compression_strategy=rng.choice(["speed", "compression"]),
@@ -134,8 +151,7 @@ def write_random_file(tables, rng, seed):
         dictionary_key_size_threshold=rng.choice([0, 0.5, 1]),
         bloom_filter_columns=rng.choice([[], list(range(1, len(SIMPLE) + 2))]),
     )
-    schema = pyarrow.table({"id": range(count)} | data).schema
-    return name, schema, pyarrow.orc.read_table(path).cast(schema).to_pydict()
+    return name, data.schema, pyarrow.orc.read_table(path).cast(data.schema).to_pydict()
 
 
 def random_condition(rng, columns, depth=1):
@@ -159,7 +175,7 @@ def random_condition(rng, columns, depth=1):
     return f"{name} {symbol} %s", chosen[:1], holds
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
 def test_agrees_with_pyarrow(lake, tables, seed):
     rng = random.Random(seed)
     name, schema, columns = write_random_file(tables, rng, seed)

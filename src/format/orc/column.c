@@ -90,8 +90,24 @@ static void open_present_stream(OrcColumn *column, OrcStreams *streams) {
     }
 }
 
-static bool check_column(const OrcColumn *column, Error *error) {
+/* Given a NULL struct inside one that is never NULL, pyarrow stores values for its fields anyway.
+ * Every later value would be read into the wrong row. */
+static bool has_surplus_values(const OrcColumn *parent, const OrcColumn *column) {
+    const Orc__Footer *footer = column->stripe->file->tail->footer;
+    return footer->writer == ORC_WRITER_CPP && parent->kind == ORC_STRUCT && parent->present &&
+           footer->n_statistics == footer->n_types &&
+           footer->statistics[column->id]->value_count >
+               footer->statistics[parent->id]->value_count;
+}
+
+static bool check_column(const OrcColumn *parent, const OrcColumn *column, Error *error) {
     const OrcStripe *stripe = column->stripe;
+    if (has_surplus_values(parent, column)) {
+        return orc_column_fail(column,
+                               "values for the fields of NULL structs, which is a fault of its "
+                               "writer; write the file again with another",
+                               error);
+    }
     uint32_t encoding = encoding_of(column);
     if (encoding > LAST_ENCODING || ((encoding & ENCODING_HAS_DICTIONARY) && !is_string(column))) {
         return orc_column_fail(column, "an encoding that its type cannot have", error);
@@ -123,7 +139,7 @@ static bool add_child(OrcColumn *parent, uint32_t id, bool is_top_level, OrcStre
     if (column->type.kind == TYPE_UNSUPPORTED) {
         return true;
     }
-    if (!check_column(column, error)) {
+    if (!check_column(parent, column, error)) {
         return false;
     }
     open_present_stream(column, streams);
