@@ -97,8 +97,9 @@ class QueryMaker:
         def pair(terms):
             return f"{self.column(terms, INTEGER)}, {self.column(terms, TEXT)}"
 
+        # MariaDB loses an outer join's padded rows under the other comparisons of rows.
         if self.chance(0.5):
-            return f"({pair(scope)}) {self.pick(COMPARISONS)} ({pair(scope)})"
+            return f"({pair(scope)}) {self.pick(['=', '<=>'])} ({pair(scope)})"
         source, inner = self.table()
         return f"({pair(scope)}) {negation}IN (SELECT {pair(inner)} FROM {source})"
 

@@ -77,6 +77,15 @@ def test_auto_increment_numbers_rows_in_order(db):
     assert db.cursor("INSERT INTO t () VALUES ()").lastrowid == 51
 
 
+def test_ids_follow_the_order_of_a_large_select(db):
+    db.run(
+        "CREATE TABLE t (id INT AUTO_INCREMENT, v INT, KEY (id))",
+        "INSERT INTO t (v) WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r"
+        " WHERE n < 599) SELECT a.n * 600 + b.n AS v FROM r a, r b ORDER BY v",
+    )
+    assert db.one("SELECT COUNT(*) FROM t WHERE id = v + 1") == 360_000
+
+
 def test_a_large_insert_keeps_every_value(db):
     db.execute("CREATE TABLE t (id INT, d DECIMAL(9,2), s TEXT, day DATE)")
     rows = ", ".join(f"({n}, -{n}.25, 'it''s {n}', '2024-01-31')" for n in range(20_000))

@@ -211,6 +211,17 @@ def test_loose_grouping_takes_its_columns_from_one_row(db):
     assert db.one("SELECT a, b FROM t GROUP BY k") in [(None, 5), (6, None)]
 
 
+def test_a_limit_always_holds(shop):
+    rollup = "SELECT id, who, pay FROM emp GROUP BY id, who, pay WITH ROLLUP ORDER BY 1 LIMIT 5"
+    assert len(shop.rows(rollup)) == 5
+    unmatched = (
+        "SELECT d.id FROM emp e JOIN dept d"
+        " ON e.id = d.id OR EXISTS (SELECT 1 FROM word WHERE n >= e.id)"
+        " WHERE d.name >= ALL (SELECT name FROM dept WHERE id IS NULL) ORDER BY 1 LIMIT 1"
+    )
+    assert shop.rows(unmatched) == [(1,)]
+
+
 def test_variables(db):
     db.execute("SET @a = 1.50, @b = 'x', cte_max_recursion_depth = 3")
     assert db.one("SELECT @a + 1, @B, @unset") == (Decimal("2.50"), "x", None)

@@ -121,7 +121,9 @@ static void emit_order_and_limit(Emitter *emitter, const Query *query) {
     if (query->limit >= 0) {
         buffer_printf(emitter->sql, " LIMIT %" PRId64, query->limit);
     }
-    if (query->offset > 0) {
+    /* DuckDB 2.0 drops a LIMIT with no OFFSET if it reckons that fewer rows can come, and it
+     * reckons too few for ROLLUP and for some joins. See test_a_limit_always_holds. */
+    if (query->limit >= 0 || query->offset > 0) {
         buffer_printf(emitter->sql, " OFFSET %" PRId64, query->offset);
     }
 }

@@ -111,7 +111,15 @@ bool writing_feed(const Writing *writing, const char *head, uint64_t *count, Err
         *count = writing->plan.rows->rows.count;
         return insert_constants(writing, head, error);
     }
-    const char *sql = arena_printf(writing->arena, "%s FROM (%s) s", head, writing->rows);
+    bool numbered = local_auto_increment_column(writing->plan.table) &&
+                    writing->plan.on_duplicate == DUPLICATE_FAILS &&
+                    writing->plan.rows->kind != QUERY_VALUES;
+    /* The window makes DuckDB pass the rows on in one thread, so that ids follow their order. */
+    const char *sql =
+        arena_printf(writing->arena,
+                     numbered ? "%s FROM (FROM (%s) QUALIFY lag(true) OVER () IS NOT false) s"
+                              : "%s FROM (%s) s",
+                     head, writing->rows);
     return db_execute(writing->session->connection, sql, DB_NO_PARAMETERS, count, error);
 }
 
