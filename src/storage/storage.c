@@ -1,4 +1,4 @@
-/* What all kinds of storage share: choosing the back end, cancelling, counting and caching. */
+/* What all kinds of storage share: choosing the back end, cancelling and caching. */
 #include "storage/backend.h"
 #include "storage/cache.h"
 
@@ -20,7 +20,6 @@ struct Storage {
 struct StorageAccess {
     Storage *storage;
     const Cancel *cancel;
-    _Atomic uint64_t bytes_read;
 };
 
 Storage *storage_create(const StorageOptions *options, Error *error) {
@@ -52,10 +51,6 @@ StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *canc
 
 const Cancel *storage_cancel(const StorageAccess *access) {
     return access->cancel;
-}
-
-uint64_t storage_bytes_read(const StorageAccess *access) {
-    return access->bytes_read;
 }
 
 /* Normalises the path, and finds what serves it. */
@@ -167,7 +162,6 @@ bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, 
     if (!cancel_check(file->access->cancel, error) || !check_range(file, offset, size, error)) {
         return false;
     }
-    atomic_fetch_add_explicit(&file->access->bytes_read, size, memory_order_relaxed);
     return file->backend->methods->read(file, offset, bytes, size, error);
 }
 

@@ -25,7 +25,6 @@ void storage_destroy(Storage *storage);
 /* What one statement may reach. `cancel` may be NULL. */
 StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *cancel);
 const Cancel *storage_cancel(const StorageAccess *access);
-uint64_t storage_bytes_read(const StorageAccess *access);
 
 /* The one spelling of a path: "file:/a/b", "s3://bucket/a". Fails if it is relative. */
 const char *path_normalise(Arena *arena, const char *path, Error *error);
