@@ -25,9 +25,10 @@ typedef struct Survey {
 } Survey;
 
 static void survey_whole(Survey *survey, Type type) {
-    static const TypeKind holders[] = {
-        [TYPE_BOOLEAN] = TYPE_TINYINT, [TYPE_YEAR] = TYPE_SMALLINT, [TYPE_BIT] = TYPE_BIGINT};
-    TypeKind kind = type_is_integer(type) ? type.kind : holders[type.kind];
+    TypeKind kind = type.kind == TYPE_BOOLEAN ? TYPE_TINYINT : type.kind;
+    if (kind == TYPE_YEAR || kind == TYPE_BIT) {
+        kind = kind == TYPE_YEAR ? TYPE_SMALLINT : TYPE_BIGINT;
+    }
     bool is_unsigned = value_kind_of(type) == VALUE_UNSIGNED;
     TypeKind *widest = is_unsigned ? &survey->widest_unsigned : &survey->widest_signed;
     *widest = MAXIMUM(*widest, kind);

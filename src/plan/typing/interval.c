@@ -280,7 +280,7 @@ static Value extract_compound(Call *call) {
                                        clock.hour,       clock.minute,     clock.second,
                                        clock.microsecond};
     int64_t number = 0;
-    for (Part part = unit->first; part <= unit->last; part++) {
+    for (Part part = unit->first; part <= unit->last && part < PART_COUNT; part++) {
         number = number * (part == PART_MICROSECOND ? MICROS_PER_SECOND : 100) + parts[part];
     }
     return value_integer(clock.negative ? -number : number);

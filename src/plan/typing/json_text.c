@@ -13,7 +13,7 @@ void json_append_string(Buffer *json, Slice text) {
     buffer_append_byte(json, '"');
     for (size_t i = 0; i < text.length; i++) {
         uint8_t byte = (uint8_t)text.data[i];
-        const char *found = memchr(special, byte, strlen(special));
+        const char *found = byte ? strchr(special, byte) : NULL;
         if (found) {
             buffer_printf(json, "\\%c", escapes[found - special]);
         } else if (byte < ' ') {

@@ -58,7 +58,7 @@ static bool read_options(Call *call, uint32_t *flags) {
                                         UREGEX_UNIX_LINES};
     Slice options = call->arguments[OPTIONS].bytes;
     for (size_t i = 0; i < options.length; i++) {
-        const char *letter = memchr(letters, options.data[i], strlen(letters));
+        const char *letter = options.data[i] ? strchr(letters, options.data[i]) : NULL;
         if (!letter && options.data[i] != 'c') {
             return fail(call->error, ERROR_BAD_ARGUMENT,
                         "Incorrect arguments to %s: the options are c, i, m, n and u",
