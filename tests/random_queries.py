@@ -158,8 +158,9 @@ class QueryMaker:
             for kind in kinds
         ]
         tail = " GROUP BY " + ", ".join(key.sql for key in keys) if keys else ""
-        # MariaDB leaves a key's second copy in place in a total's row.
-        if keys and len(set(outputs)) == len(outputs) and self.chance(0.2):
+        # In a total's row, MariaDB leaves a key's second copy in place, and miscounts DISTINCT.
+        plain = len(set(outputs)) == len(outputs) and "DISTINCT" not in "".join(outputs)
+        if keys and plain and self.chance(0.3):
             tail += " WITH ROLLUP"
         elif self.chance(0.4):
             tail += f" HAVING {self.aggregate(scope, INTEGER)} {self.pick(COMPARISONS)} 2"

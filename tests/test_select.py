@@ -212,8 +212,12 @@ def test_loose_grouping_takes_its_columns_from_one_row(db):
 
 
 def test_a_limit_always_holds(shop):
-    rollup = "SELECT id, who, pay FROM emp GROUP BY id, who, pay WITH ROLLUP ORDER BY 1 LIMIT 5"
-    assert len(shop.rows(rollup)) == 5
+    """DuckDB takes these joins for empty, and would drop a LIMIT above them."""
+    of_nothing = "FROM emp, (SELECT MAX(id) m FROM dept WHERE id < 0) x WHERE IFNULL(m, pay) > 0"
+    assert len(shop.rows(f"SELECT who {of_nothing} ORDER BY pay LIMIT 2")) == 2
+    assert shop.one(f"SELECT EXISTS (SELECT 1 {of_nothing})") == 1
+    above_nothing = "SELECT 1 FROM emp WHERE pay > ALL (SELECT id FROM dept WHERE id < 0)"
+    assert shop.one(f"SELECT EXISTS ({above_nothing})") == 1
     unmatched = (
         "SELECT d.id FROM emp e JOIN dept d"
         " ON e.id = d.id OR EXISTS (SELECT 1 FROM word WHERE n >= e.id)"

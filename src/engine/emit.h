@@ -8,6 +8,7 @@ typedef struct Emitter {
     Buffer *sql;
     int depth;
     bool too_deep;
+    int oldest_source; /* the least id among those read by the EXISTS being written */
 } Emitter;
 
 /* Expressions are shared, so a short statement can stand for an enormous text. Writing stops when

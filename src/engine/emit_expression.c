@@ -3,6 +3,7 @@
 #include "db/quote.h"
 #include "engine/emit.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,7 @@ void emit_text(Emitter *emitter, const char *text) {
 
 static void emit_column(Emitter *emitter, const PlanColumn *column) {
     const Source *source = column->source;
+    emitter->oldest_source = MINIMUM(emitter->oldest_source, source->id);
     buffer_printf(emitter->sql, "r%d.", source->id);
     if (source->kind != SOURCE_LOCAL) {
         buffer_printf(emitter->sql, "%c%zu", source->kind == SOURCE_LAKE ? 'c' : 'o',
@@ -100,9 +102,25 @@ static void emit_window(Emitter *emitter, const Window *window) {
     emit_text(emitter, ")");
 }
 
+/* DuckDB answers an uncorrelated EXISTS through a LIMIT of its own, which it may drop as it does
+ * others (see emit_query.c), and then says false of two rows. So this one gets a lasting LIMIT. */
+static void emit_exists(Emitter *emitter, const Query *query) {
+    int oldest_outside = emitter->oldest_source;
+    emitter->oldest_source = INT_MAX;
+    emit_text(emitter, "EXISTS (");
+    emit_query(emitter, query);
+    bool correlated = emitter->oldest_source <= query->older_sources;
+    emit_text(emitter, correlated || query->limit >= 0 ? ")" : " LIMIT 1 OFFSET 0)");
+    emitter->oldest_source = MINIMUM(emitter->oldest_source, oldest_outside);
+}
+
 static void emit_subquery(Emitter *emitter, const Expression *expression) {
     const Subquery *subquery = expression->subquery;
-    emit_text(emitter, subquery->kind == SUBQUERY_EXISTS ? "EXISTS (" : "(");
+    if (subquery->kind == SUBQUERY_EXISTS) {
+        emit_exists(emitter, subquery->query);
+        return;
+    }
+    emit_text(emitter, "(");
     if (subquery->kind == SUBQUERY_ANY) {
         emit_expression(emitter, expression->arguments.items[0]);
         buffer_printf(emitter->sql, " %s ANY (", subquery->comparison);

@@ -122,7 +122,7 @@ static void emit_order_and_limit(Emitter *emitter, const Query *query) {
         buffer_printf(emitter->sql, " LIMIT %" PRId64, query->limit);
     }
     /* DuckDB 2.0 drops a LIMIT with no OFFSET if it reckons that fewer rows can come, and it
-     * reckons too few for ROLLUP and for some joins. See test_a_limit_always_holds. */
+     * reckons none for a join with something that aggregates or pads no rows. */
     if (query->limit >= 0 || query->offset > 0) {
         buffer_printf(emitter->sql, " OFFSET %" PRId64, query->offset);
     }

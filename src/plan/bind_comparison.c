@@ -186,15 +186,18 @@ static Expression *equals_row_of(Binder *binder, Operation operation, Source *ro
     return equate_rows(&binder->typing, operation, columns, row);
 }
 
-static Expression *exists_where(Binder *binder, Source *rows, Expression *condition) {
+static Expression *exists_where(Binder *binder, Source *rows, int older_sources,
+                                Expression *condition) {
     Query *query = query_create(binder, QUERY_SELECT);
     query->from = rows;
+    query->older_sources = older_sources;
     plan_add_conjuncts(binder->arena, &query->where, condition);
     return subquery_expression(binder, SUBQUERY_EXISTS, query);
 }
 
 Expression *binder_contains_row(Binder *binder, Source *rows, const Expressions *row) {
-    return exists_where(binder, rows, equals_row_of(binder, OPERATION_NULL_SAFE_EQUAL, rows, row));
+    return exists_where(binder, rows, rows->id - 1,
+                        equals_row_of(binder, OPERATION_NULL_SAFE_EQUAL, rows, row));
 }
 
 /* DuckDB has no correlated IN of several columns, so this is put in terms of EXISTS. */
@@ -202,13 +205,14 @@ static Expression *row_in_query(Binder *binder, const Expressions *row, Query *q
                                 bool only_truth) {
     Source *rows = source_of_query(binder, query);
     Expression *equal = equals_row_of(binder, OPERATION_EQUAL, rows, row);
-    Expression *found = exists_where(binder, rows, equal);
+    Expression *found = exists_where(binder, rows, query->older_sources, equal);
     if (only_truth || !equal->nullable) {
         return found;
     }
     rows = source_of_query(binder, query);
     equal = equals_row_of(binder, OPERATION_EQUAL, rows, row);
-    Expression *unknown = exists_where(binder, rows, typing_is_null(&binder->typing, equal, false));
+    Expression *unknown = exists_where(binder, rows, query->older_sources,
+                                       typing_is_null(&binder->typing, equal, false));
     Expression *result = expression_call(binder->arena, "($1 OR ($2 AND NULL))", found->type,
                                          EXPRESSIONS(found, unknown));
     result->nullable = true;

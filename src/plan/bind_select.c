@@ -306,8 +306,12 @@ static Query *bind_by_kind(Scope *outer, const Node *node, Error *error) {
 
 Query *bind_nested_query(Scope *outer, const Node *node, Error *error) {
     Binder *binder = outer->binder;
+    int older_sources = binder->parts;
     binder->query_depth++;
     Query *query = binder_check_size(binder, error) ? bind_by_kind(outer, node, error) : NULL;
     binder->query_depth--;
+    if (query) {
+        query->older_sources = older_sources;
+    }
     return query;
 }

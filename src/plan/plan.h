@@ -140,6 +140,7 @@ struct Query {
     bool distinct;
     size_t readers; /* counted by plan_prune */
     bool pushed_down;
+    int older_sources; /* the sources of enclosing queries have ids up to this */
 
     /* QUERY_SELECT */
     Expressions outputs;
