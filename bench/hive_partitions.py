@@ -5,46 +5,41 @@ from tests.hive.warehouse import add_partitions, register, storage, write_parque
 
 PARTITIONS = 10_000
 BATCH = 500
-COLUMNS = {"a": "bigint"}
 
 
-def _create(hms, folder, database, table, key_type):
-    """All partitions share one folder, so that only the metastore's part grows with them."""
-    shared = storage(folder, COLUMNS)
-    register(hms, database, table, shared, {"p": key_type})
+def _create(hms, folder, database):
+    """All partitions share one folder, so that listing adds little to fetching them."""
+    write_parquet(folder / "f", a=[1])
+    shared = storage(folder, {"a": "bigint"})
+    register(hms, database, "t", shared, {"s": "string", "n": "int"})
     for start in range(0, PARTITIONS, BATCH):
-        add_partitions(
-            hms, database, table, {(str(n),): shared for n in range(start, start + BATCH)}
-        )
+        batch = {(str(n), str(n)): shared for n in range(start, start + BATCH)}
+        add_partitions(hms, database, "t", batch, {"numFiles": "1", "totalSize": "1"})
+
+
+def _check(by_string, by_integer, plan, partitions):
+    assert by_string == by_integer == [1]
+    assert f"partitions {PARTITIONS} kept" in "\n".join(plan)
+    assert len(partitions) == PARTITIONS
 
 
 @part
 def one_partition(bench):
-    """A query of one partition out of 10,000, beside a stock client fetching them all."""
-    with bench.services.metastore.connect() as hms, bench.server() as server:
+    """A query of one partition out of 10,000, beside a plan that fetches them all."""
+    metastore = bench.services.metastore
+    with metastore.connect() as hms, bench.server() as server, server.connect() as client:
         database = hms.create_fresh_database("partitions")
-        folder = bench.services.warehouse / database
-        write_parquet(folder / "f", a=[1])
-        with server.connect() as client:
-            catalog = client.create_hms_catalog(bench.services.metastore.uri)
-            for key_type in ("string", "int"):
-                table = f"by_{key_type}"
-                _create(hms, folder, database, table, key_type)
-                query = f"SELECT a FROM {catalog}.{database}.{table} WHERE p = %s"
-                value = "7777" if key_type == "string" else 7777
-
-                def check(rows, partitions):
-                    assert (rows, len(partitions)) == ([(1,)], PARTITIONS)
-
-                one, everything = bench.in_turns(
-                    lambda query=query, value=value: client.rows(query, value),
-                    lambda table=table: hms.get_partitions(database, table, -1),
-                    check=check,
-                )
-                print(f"{key_type} key: one in {one:.3f} s, all in {everything:.3f} s")
-                bench.at_most(
-                    f"One partition of 10,000 / fetching all, {key_type} key",
-                    100 * one / everything,
-                    5,
-                    "%",
-                )
+        _create(hms, bench.services.warehouse / database, database)
+        query = f"SELECT a FROM {client.create_hms_catalog(metastore.uri)}.{database}.t"
+        by_string, by_integer, everything, in_one_call = bench.in_turns(
+            lambda: client.column(f"{query} WHERE s = '7777'"),
+            lambda: client.column(f"{query} WHERE n = 7777"),
+            lambda: client.column(f"EXPLAIN {query}"),
+            lambda: hms.get_partitions(database, "t", -1),
+            check=_check,
+        )
+    print(f"All: {everything:.2f} s in Tarn's batches, {in_one_call:.2f} s in one Thrift call")
+    for key, seconds in [("string", by_string), ("integer", by_integer)]:
+        print(f"One, by {key} key: {seconds:.3f} s, {seconds / in_one_call:.1%} of that one call")
+        label = f"One partition of 10,000 / Tarn's fetch of all, {key} key"
+        bench.at_most(label, 100 * seconds / everything, 5, "%")

@@ -212,11 +212,20 @@ def test_insert_only_table_shows_only_committed_writes(lake, hms, table_of, vers
         assert lake.column(query) == [0, 1, 3, 4, 11]
 
     writer.abort(writer.write("base_{0}", 5))
+    mark = folder_of(writer.table) / "base_0000005/_metadata_acid"
+    mark.write_text('{"thisFileVersion":"0","dataFormat":"truncated"}')
     overwrite = writer.write("base_{0}", 6)
     assert lake.column(query) == [0, 1, 3, 4, 11]
     writer.commit(overwrite)
     writer.commit(writer.write(DELTA, 7))
     assert lake.column(query) == [6, 7]
+
+    # Hive 3's compaction, which may end at an aborted write.
+    writer.abort(writer.write(DELTA, 8))
+    writer.put("base_0000008", 60, 70)
+    mark = folder_of(writer.table) / "base_0000008/_metadata_acid"
+    mark.write_text('{"thisFileVersion":"0","dataFormat":"compacted"}')
+    assert lake.column(query) == [60, 70]
     error = lake.error(f"INSERT INTO {name} VALUES (8)")
     assert (error.code, "transactional" in error.message) == (1235, True)
 

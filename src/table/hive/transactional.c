@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MAX_MARK_SIZE = 4096
+};
+
 typedef struct WriteFolder {
     StorageEntry entry;
     bool is_base;
@@ -53,14 +57,27 @@ static bool is_committed_transaction(const MetaWriteIds *ids, int64_t id) {
     return id <= ids->transaction_watermark && !contains(&ids->invalid_transactions, id);
 }
 
-/* Hive 3 marks the base that a compaction wrote, as opposed to INSERT OVERWRITE, with a file. */
+/* Hive 3 tells a compaction's base from an INSERT OVERWRITE's by a small JSON file. Hive 4 also
+ * writes one for TRUNCATE, with another word in it. */
 static bool find_compaction_mark(const HiveTable *hive, Arena *arena, const WriteFolder *base,
                                  bool *marked, Error *error) {
-    StorageEntry mark = {0};
+    StorageAccess *access = hive->table.context.files.access;
+    StorageEntry entry = {0};
     const char *path = path_join(arena, base->entry.path, "_metadata_acid");
-    bool known = storage_stat(hive->table.context.files.access, arena, path, &mark, error);
-    *marked = mark.kind == ENTRY_FILE;
-    return known;
+    if (!storage_stat(access, arena, path, &entry, error)) {
+        return false;
+    }
+    if (entry.kind != ENTRY_FILE) {
+        return true;
+    }
+    StorageFile *file = storage_open(access, arena, path, error);
+    Slice text = {0};
+    if (!file ||
+        !storage_read_slice(file, arena, 0, MINIMUM(entry.size, MAX_MARK_SIZE), &text, error)) {
+        return false;
+    }
+    *marked = strstr(arena_slice_text(arena, text), "\"compacted\"") != NULL;
+    return true;
 }
 
 static bool decide_visible(const HiveTable *hive, Arena *arena, const WriteFolder *folder,
