@@ -226,6 +226,18 @@ def test_a_limit_always_holds(shop):
     assert shop.rows(unmatched) == [(1,)]
 
 
+def test_a_sum_is_never_bounded_wrongly(db):
+    big = 9_000_000_000_000_000_000
+    db.execute("CREATE TABLE t (id INT, b BIGINT, d DECIMAL(9,2))")
+    db.execute(f"INSERT INTO t VALUES (0, {big}, 1.5), (1, {big}, 1.5), (2, {big}, 1.5)")
+    padded = "t LEFT JOIN (SELECT * FROM t WHERE id < 0) e ON t.id = e.id"
+    assert db.one(f"SELECT SUM(t.b), AVG(t.b) FROM {padded}") == (3 * big, big)
+    assert db.column(f"SELECT SUM(t.b) OVER () FROM {padded}") == [3 * big] * 3
+    assert db.one(f"SELECT SUM(t.d) s FROM {padded} HAVING s > 2") == Decimal("4.50")
+    rolled_up = "(SELECT 1 AS x FROM t GROUP BY id, b, d WITH ROLLUP) r"
+    assert db.one(f"SELECT SUM(x) s FROM {rolled_up} HAVING s > 3") == 10
+
+
 def test_variables(db):
     db.execute("SET @a = 1.50, @b = 'x', cte_max_recursion_depth = 3")
     assert db.one("SELECT @a + 1, @B, @unset") == (Decimal("2.50"), "x", None)

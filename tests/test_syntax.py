@@ -120,13 +120,16 @@ NESTINGS = [
     ("1 + ", ""),
     ("ABS(", ")"),
     ("(SELECT ", ")"),
-    ("1 UNION SELECT ", ""),
 ]
 
 
 @pytest.mark.parametrize(("before", "after"), NESTINGS)
 def test_deep_nesting_is_refused(module_db, before, after):
     assert module_db.error(f"SELECT {before * 50_000}1{after * 50_000}").code == 1436
+
+
+def test_an_endless_union_is_refused(module_db):
+    assert module_db.error("SELECT 1" + " UNION SELECT 1" * 50_000).code == 1116
 
 
 def test_long_flat_lists_are_not_deep(module_db):

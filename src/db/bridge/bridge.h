@@ -10,6 +10,7 @@ void bridge_remove_object(duckdb_connection connection, uint64_t id);
 
 MUST_USE bool bridge_install_files(duckdb_database database, Error *error);
 MUST_USE bool bridge_install_scan(duckdb_database database, Error *error);
+MUST_USE bool bridge_mend_sum(duckdb_database database, Error *error);
 
 /* The file system calls these, in db/files.c. "tarn://7/a/b" is object 7 and the rest, "/a/b". */
 #define BRIDGE_SCHEME "tarn://"
