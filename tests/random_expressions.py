@@ -171,6 +171,7 @@ RULES = {
         IFNULL(vb, {text}) | UPPER({bytes})
     """,
     # MariaDB compares a string with an exact number as a decimal, and MySQL as a double.
+    # MariaDB 10.11.18 rounds the operands of XOR, so they are made truths first.
     "truth": """
         ({exact} {compare} {exact}) | ({unsigned} {compare} {exact}) | ({double} {compare} {number})
         ({text} {compare} {text}) | ({numeral} {compare} {small}) | ({bytes} {compare} {text})
@@ -181,7 +182,8 @@ RULES = {
         ({moment} IN ({date_text}, {moment})) | ({exact} {not} BETWEEN {exact} AND {exact})
         ({text} BETWEEN {text} AND {text}) | ({moment} BETWEEN {date_text} AND {moment})
         ({string} {not} LIKE {pattern}) | ({text} LIKE {text}) | ({text} REGEXP {regexp})
-        ({number} AND {truth}) | ({truth} OR {number}) | ({number} XOR {number}) | (NOT {number})
+        ({number} AND {truth}) | ({truth} OR {number})
+        (({number} <> 0) XOR ({number} <> 0)) | (NOT {number})
         ({any} IS {not} NULL) | ({number} IS {not} TRUE) | ({truth} IS {not} FALSE)
     """,
     "date": """
