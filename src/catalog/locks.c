@@ -3,6 +3,7 @@
 #include "catalog/locks.h"
 
 #include "base/calendar.h"
+#include "base/condition.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -117,8 +118,8 @@ static bool await(Locks *locks, const LockRequest *request, Error *error) {
     int64_t start = clock_monotonic();
     for (const LockName *name = find_blocked(locks, request); name;
          name = find_blocked(locks, request)) {
-        int64_t now = clock_monotonic();
-        if ((uint64_t)((now - start) / MICROS_PER_SECOND) >= request->timeout_seconds) {
+        int64_t waited = clock_monotonic() - start;
+        if ((uint64_t)(waited / MICROS_PER_SECOND) >= request->timeout_seconds) {
             return fail(error, ERROR_LOCK_TIMEOUT,
                         "Lock wait timeout exceeded on '%s%s%s': another connection's statement or "
                         "open transaction holds it. End that one, or raise lock_wait_timeout",
@@ -127,10 +128,7 @@ static bool await(Locks *locks, const LockRequest *request, Error *error) {
         if (!cancel_check(request->cancel, error)) {
             return false;
         }
-        int64_t wake = now + CANCEL_POLL_MICROS;
-        struct timespec until = {.tv_sec = wake / MICROS_PER_SECOND,
-                                 .tv_nsec = wake % MICROS_PER_SECOND * 1000};
-        pthread_cond_clockwait(&locks->released, &locks->mutex, CLOCK_MONOTONIC, &until);
+        condition_wait(&locks->released, &locks->mutex, CANCEL_POLL_MICROS);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* Opening DuckDB, its connections, and the thread that passes cancellations on to them. */
 #include "db/database.h"
 
+#include "base/condition.h"
 #include "base/memory.h"
 #include "db/connection.h"
 
@@ -49,10 +50,7 @@ static void *watch(void *argument) {
     pthread_mutex_lock(&database->lock);
     while (!database->closing) {
         interrupt_cancelled(database);
-        int64_t wake = clock_monotonic() + CANCEL_POLL_MICROS;
-        struct timespec until = {.tv_sec = wake / 1000000, .tv_nsec = wake % 1000000 * 1000};
-        pthread_cond_clockwait(&database->closing_changed, &database->lock, CLOCK_MONOTONIC,
-                               &until);
+        condition_wait(&database->closing_changed, &database->lock, CANCEL_POLL_MICROS);
     }
     pthread_mutex_unlock(&database->lock);
     return NULL;
