@@ -42,6 +42,8 @@
     X(MISSING_KEY_COLUMN, 1072, "42000")                                                           \
     X(COLUMN_TOO_LONG, 1074, "42000")                                                              \
     X(BAD_AUTO_INCREMENT, 1075, "42000")                                                           \
+    X(BAD_FIELD_SEPARATOR, 1083, "42000")                                                          \
+    X(FILE_EXISTS, 1086, "HY000")                                                                  \
     X(BAD_KEY_PREFIX, 1089, "HY000")                                                               \
     X(CANNOT_DROP_ALL_COLUMNS, 1090, "42000")                                                      \
     X(CANNOT_DROP, 1091, "42000")                                                                  \
@@ -64,6 +66,7 @@
     X(MIXED_AGGREGATE, 1140, "42000")                                                              \
     X(NO_SUCH_GRANT, 1141, "42000")                                                                \
     X(TABLE_ACCESS_DENIED, 1142, "42000")                                                          \
+    X(BAD_GRANT_LEVEL, 1144, "42000")                                                              \
     X(NO_SUCH_TABLE, 1146, "42S02")                                                                \
     X(PACKET_TOO_LARGE, 1153, "08S01")                                                             \
     X(CONNECTION_LOST, 1158, "08S01")                                                              \
@@ -71,11 +74,13 @@
     X(NULL_IN_PRIMARY_KEY, 1171, "42000")                                                          \
     X(UNKNOWN_KEY, 1176, "42000")                                                                  \
     X(UNKNOWN_VARIABLE, 1193, "HY000")                                                             \
+    X(TOO_MANY_USER_CONNECTIONS, 1203, "42000")                                                    \
     X(LOCK_TIMEOUT, 1205, "HY000")                                                                 \
     X(BAD_ARGUMENT, 1210, "HY000")                                                                 \
     X(CONFLICT, 1213, "40001")                                                                     \
     X(WRONG_USAGE, 1221, "HY000")                                                                  \
     X(COLUMN_COUNT_DIFFERS, 1222, "21000")                                                         \
+    X(USER_LIMIT, 1226, "42000")                                                                   \
     X(PRIVILEGE_NEEDED, 1227, "42000")                                                             \
     X(SESSION_VARIABLE, 1228, "HY000")                                                             \
     X(GLOBAL_VARIABLE, 1229, "HY000")                                                              \
@@ -87,6 +92,8 @@
     X(SUBQUERY_ROWS, 1242, "21000")                                                                \
     X(UNKNOWN_STATEMENT, 1243, "HY000")                                                            \
     X(DERIVED_NEEDS_ALIAS, 1248, "42000")                                                          \
+    X(TOO_FEW_FIELDS, 1261, "01000")                                                               \
+    X(TOO_MANY_FIELDS, 1262, "01000")                                                              \
     X(OUT_OF_RANGE_FOR_COLUMN, 1264, "22003")                                                      \
     X(DATA_TRUNCATED, 1265, "01000")                                                               \
     X(COLLATION_MIX, 1267, "HY000")                                                                \
@@ -100,6 +107,7 @@
     X(UNKNOWN_TIME_ZONE, 1298, "HY000")                                                            \
     X(INVALID_CHARACTERS, 1300, "HY000")                                                           \
     X(RESULT_TOO_LARGE, 1301, "HY000")                                                             \
+    X(FUNCTION_EXISTS, 1304, "42000")                                                              \
     X(UNKNOWN_FUNCTION, 1305, "42000")                                                             \
     X(INTERRUPTED, 1317, "70100")                                                                  \
     X(WRONG_OBJECT, 1347, "HY000")                                                                 \
@@ -133,17 +141,30 @@
     X(ORDER_NOT_IN_DISTINCT, 3065, "HY000")                                                        \
     X(TRANSACTION_ROLLED_BACK, 3101, "40000")                                                      \
     X(INVALID_JSON, 3140, "22032")                                                                 \
+    X(INSECURE_TRANSPORT, 3159, "HY000")                                                           \
+    X(UNKNOWN_ROLE, 3523, "HY000")                                                                 \
+    X(ROLE_NOT_GRANTED, 3530, "HY000")                                                             \
     X(BAD_RECURSIVE_CTE, 3573, "HY000")                                                            \
     X(UNKNOWN_WINDOW, 3579, "HY000")                                                               \
     X(BAD_WINDOW_FRAME, 3586, "HY000")                                                             \
     X(BAD_WINDOW_USE, 3593, "HY000")                                                               \
     X(RECURSION_LIMIT, 3636, "HY000")                                                              \
     X(UNREADABLE_FILE, 11018, "HY000")                                                             \
+    X(HDFS_CONNECT, 11019, "HY000")                                                                \
+    X(HDFS_PERMISSION, 11031, "HY000")                                                             \
+    X(HDFS_MISSING_PATH, 11032, "HY000")                                                           \
+    X(HDFS_AUTHENTICATION, 11036, "HY000")                                                         \
     X(FILE_TYPE_MISMATCH, 11047, "HY000")                                                          \
+    X(ODPS, 11050, "HY000")                                                                        \
+    X(ODPS_TYPE_MISMATCH, 11051, "HY000")                                                          \
     X(CATALOG_EXISTS, 11079, "HY000")                                                              \
     X(UNKNOWN_CATALOG, 11080, "HY000")                                                             \
     X(INTERNAL_CATALOG, 11082, "HY000")                                                            \
     X(CATALOG_ACCESS_DENIED, 11083, "HY000")                                                       \
+    X(LOCATION_ACCESS_DENIED, 11090, "HY000")                                                      \
+    X(LOCATION_EXISTS, 11091, "HY000")                                                             \
+    X(UNKNOWN_LOCATION, 11092, "HY000")                                                            \
+    X(KERBEROS, 11100, "HY000")                                                                    \
     X(METASTORE, 11101, "HY000")                                                                   \
     X(UNKNOWN_SNAPSHOT, 11121, "HY000")
 
