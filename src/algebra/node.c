@@ -48,7 +48,7 @@ LAYOUT(list, CHILDREN(list));
 LAYOUT(temporal, SCALAR(temporal.unit), CHILD(temporal.left), CHILD(temporal.right));
 LAYOUT(function, NAME(function.name), SCALAR(function.distinct), CHILDREN(function.arguments),
        CHILDREN(function.order), CHILD(function.separator), CHILD(function.window));
-LAYOUT(target, NAME(target.alias), CHILD(target.expression));
+LAYOUT(target, NAME(target.alias), NAMES(target.aliases), CHILD(target.expression));
 LAYOUT(sort_key, SCALAR(sort_key.descending), SCALAR(sort_key.nulls), CHILD(sort_key.key));
 LAYOUT(window, NAME(window.name), NAME(window.base), CHILDREN(window.partition),
        CHILDREN(window.order), CHILD(window.frame));
@@ -58,15 +58,20 @@ LAYOUT(with, SCALAR(with.recursive), CHILDREN(with.tables), CHILD(with.child));
 LAYOUT(projection, SCALAR(projection.distinct), SCALAR(projection.locking),
        CHILDREN(projection.targets), CHILDREN(projection.windows), CHILD(projection.child));
 LAYOUT(limit, CHILD(limit.count), CHILD(limit.offset), CHILD(limit.child));
-LAYOUT(sort, CHILDREN(sort.keys), CHILD(sort.child));
+LAYOUT(sort, SCALAR(sort.per_reducer), CHILDREN(sort.keys), CHILDREN(sort.distribution),
+       CHILD(sort.child));
 LAYOUT(filter, CHILD(filter.condition), CHILD(filter.child));
-LAYOUT(aggregation, SCALAR(aggregation.rollup), CHILDREN(aggregation.groups),
-       CHILD(aggregation.child));
+LAYOUT(aggregation, SCALAR(aggregation.rollup), SCALAR(aggregation.cube),
+       CHILDREN(aggregation.groups), CHILDREN(aggregation.sets), CHILD(aggregation.child));
 LAYOUT(set_operation, SCALAR(set_operation.distinct), CHILD(set_operation.left),
        CHILD(set_operation.right));
 LAYOUT(relation, NAME(relation.name.catalog), NAME(relation.name.database),
        NAME(relation.name.table), NAME(relation.alias), CHILD(relation.version),
-       CHILD(relation.timestamp));
+       CHILD(relation.timestamp), CHILD(relation.sample));
+LAYOUT(sample, SCALAR(sample.kind), CHILD(sample.amount), CHILD(sample.buckets),
+       CHILDREN(sample.keys));
+LAYOUT(lateral_view, NAME(lateral_view.alias), NAMES(lateral_view.columns),
+       SCALAR(lateral_view.outer), CHILD(lateral_view.child), CHILD(lateral_view.function));
 LAYOUT(derived, NAME(derived.alias), NAMES(derived.columns), SCALAR(derived.lateral),
        CHILD(derived.query));
 LAYOUT(unnest, NAME(unnest.alias), NAMES(unnest.columns), SCALAR(unnest.ordinality),

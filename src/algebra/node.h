@@ -82,6 +82,7 @@ enum {
     X(SORT_KEY, sort_key)                                                                          \
     X(WINDOW, window)                                                                              \
     X(FRAME, frame)                                                                                \
+    X(SAMPLE, sample)                                                                              \
     X(COMMON_TABLE, derived)                                                                       \
     /* Queries and their operators */                                                              \
     X(WITH, with)                                                                                  \
@@ -99,6 +100,7 @@ enum {
     X(RELATION_LIST, list) /* a comma list; also a side of a Join, if parenthesised */             \
     X(RELATION, relation)                                                                          \
     X(DERIVED, derived)                                                                            \
+    X(LATERAL_VIEW, lateral_view)                                                                  \
     X(UNNEST, unnest)                                                                              \
     X(JOIN, join)
 
@@ -232,6 +234,7 @@ typedef struct Temporal {
  *     CHAR(n, ... USING utf8mb4)          Cast of char(n, ...)
  *     GET_FORMAT(DATE, f)                 get_format('DATE', f)
  *     j -> p, j ->> p                     json_extract(j, p), json_unquote(json_extract(j, p))
+ *     GROUPING__ID                        grouping__id()
  *     a SOUNDS LIKE b                     soundex(a) = soundex(b) */
 typedef struct FunctionCall {
     const char *name; /* in lower case */
@@ -245,6 +248,7 @@ typedef struct FunctionCall {
 typedef struct Target {
     const Node *expression;
     const char *alias; /* or NULL */
+    TextList aliases;  /* instead, for a table function: explode(m) AS (k, v) */
     /* MySQL's name for the column when there is no alias: a column's last part, a string's
      * value, or else the source text. At most 256 bytes of valid UTF-8. */
     const char *label;
@@ -309,7 +313,11 @@ typedef struct Limit {
 
 typedef struct Sort {
     const Node *child;
-    Nodes keys;
+    Nodes keys; /* empty only with DISTRIBUTE BY */
+    /* Hive's SORT BY orders the rows of each reducer, and DISTRIBUTE BY's expressions choose a
+     * row's reducer. CLUSTER BY is both. */
+    bool per_reducer;
+    Nodes distribution;
 } Sort;
 
 typedef struct Filter {
@@ -319,8 +327,11 @@ typedef struct Filter {
 
 typedef struct Aggregation {
     const Node *child;
-    Nodes groups;
+    Nodes groups; /* with `sets`, every expression of theirs, once; they may then be none */
+    /* One of these three at most. */
     bool rollup;
+    bool cube;
+    Nodes sets; /* GROUPING SETS: of Row nodes, which may be empty */
 } Aggregation;
 
 typedef struct SetOperation {
@@ -329,12 +340,28 @@ typedef struct SetOperation {
     bool distinct;
 } SetOperation;
 
+typedef enum SampleKind {
+    SAMPLE_BUCKET, /* BUCKET amount OUT OF buckets [ON keys] */
+    SAMPLE_PERCENT,
+    SAMPLE_ROWS,
+    SAMPLE_BYTES,
+} SampleKind;
+
+/* TABLESAMPLE (...) */
+typedef struct Sample {
+    SampleKind kind;
+    const Node *amount;  /* a Literal: an INTEGER, or for PERCENT a DECIMAL too */
+    const Node *buckets; /* an INTEGER Literal, or NULL */
+    Nodes keys;
+} Sample;
+
 /* `t$snapshots` is a table's name like any other. */
 typedef struct Relation {
     TableName name;
     const char *alias;     /* or NULL */
     const Node *version;   /* VERSION AS OF, or NULL */
     const Node *timestamp; /* TIMESTAMP AS OF, or NULL */
+    const Node *sample;    /* or NULL */
 } Relation;
 
 /* A subquery in FROM, or a common table expression. */
@@ -353,11 +380,22 @@ typedef struct Unnest {
     bool ordinality;
 } Unnest;
 
+/* child LATERAL VIEW [OUTER] function(...) [alias] [AS columns] */
+typedef struct LateralView {
+    const Node *child;    /* what FROM holds, but no RelationList */
+    const Node *function; /* a Function */
+    const char *alias;    /* or NULL */
+    TextList columns;     /* empty for the function's own names */
+    bool outer;
+} LateralView;
+
 typedef enum JoinType {
     JOIN_TYPE_INNER, /* also CROSS and STRAIGHT_JOIN; it may have no condition */
     JOIN_TYPE_LEFT,
     JOIN_TYPE_RIGHT,
     JOIN_TYPE_FULL,
+    JOIN_TYPE_SEMI, /* these two give only the left side's columns */
+    JOIN_TYPE_ANTI,
 } JoinType;
 
 typedef struct Join {
@@ -404,6 +442,8 @@ struct Node {
         SetOperation set_operation;
         Relation relation;
         Derived derived;
+        Sample sample;
+        LateralView lateral_view;
         Unnest unnest;
         Join join;
 
@@ -422,6 +462,16 @@ struct Node {
         const CatalogStatement *catalog;
         const RepairStatement *repair;
         const UserStatement *user;
+        const LocationStatement *location;
+        const MergeStatement *merge;
+        const DirectoryStatement *directory;
+        const OutfileStatement *outfile;
+        const LoadStatement *load;
+        const MaintainStatement *maintain;
+        const PublishStatement *publish;
+        const RoutineStatement *routine;
+        const BackupStatement *backup;
+        const LockStatement *lock;
     };
 };
 

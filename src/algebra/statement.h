@@ -47,7 +47,35 @@ typedef VECTOR(const Node *) Nodes;
     X(DROP_USER, user)                                                                             \
     X(GRANT, user)                                                                                 \
     X(REVOKE, user)                                                                                \
-    X(SHOW_GRANTS, user)
+    X(SHOW_GRANTS, user)                                                                           \
+    X(CREATE_ROLE, user) /* the roles are in `users` */                                            \
+    X(DROP_ROLE, user)                                                                             \
+    X(GRANT_ROLE, user)                                                                            \
+    X(REVOKE_ROLE, user)                                                                           \
+    X(SET_ROLE, user)                                                                              \
+    X(SET_DEFAULT_ROLE, user) /* also ALTER USER ... DEFAULT ROLE */                               \
+    X(CREATE_LOCATION, location)                                                                   \
+    X(ALTER_LOCATION, location)                                                                    \
+    X(DROP_LOCATION, location)                                                                     \
+    X(SHOW_LOCATIONS, location)                                                                    \
+    X(SHOW_CREATE_LOCATION, location)                                                              \
+    X(SHOW_FILES, location)                                                                        \
+    X(MERGE, merge)                                                                                \
+    X(MULTI_INSERT, list) /* of Insert and InsertDirectory, whose queries share one FROM */        \
+    X(INSERT_DIRECTORY, directory)                                                                 \
+    X(SELECT_OUTFILE, outfile)                                                                     \
+    X(LOAD_DATA, load) /* LOAD DATA INFILE */                                                      \
+    X(LOAD_PATH, load) /* LOAD DATA INPATH */                                                      \
+    X(OPTIMIZE_TABLE, maintain)                                                                    \
+    X(ANALYZE_TABLE, maintain)                                                                     \
+    X(PUBLISH_TABLE, publish)                                                                      \
+    X(UNPUBLISH_TABLE, publish)                                                                    \
+    X(CREATE_FUNCTION, routine)                                                                    \
+    X(DROP_FUNCTION, routine)                                                                      \
+    X(CREATE_ODPS_TABLE, create_table) /* CREATE EXTERNAL TABLE ... PROPERTIES (...) */            \
+    X(BACKUP, backup)                                                                              \
+    X(LOCK_TABLES, lock)                                                                           \
+    X(UNLOCK_TABLES, lock)
 
 /* [[catalog.]database.]table. The name of a database has no `table`. */
 typedef struct TableName {
@@ -79,6 +107,7 @@ typedef struct InsertStatement {
     TextList columns;
     const Node *source; /* a query; in Values, a cell may be Default and a row empty */
     bool overwrite;
+    bool if_not_exists; /* OVERWRITE ... PARTITION (...) IF NOT EXISTS */
     bool ignore;
     bool replace;
     /* `VALUES (...) AS new ... new.c` has become VALUES(c), an Inserted node. */
@@ -95,6 +124,35 @@ typedef struct ChangeStatement {
     const Node *limit;
     bool ignore;
 } ChangeStatement;
+
+typedef enum MergeMatch {
+    MERGE_MATCHED,
+    MERGE_NOT_MATCHED, /* a row of the source alone */
+    MERGE_NOT_MATCHED_BY_SOURCE,
+} MergeMatch;
+
+typedef enum MergeAction {
+    MERGE_UPDATE,
+    MERGE_DELETE,
+    MERGE_INSERT, /* the one action of MERGE_NOT_MATCHED, and of no other */
+} MergeAction;
+
+typedef struct MergeClause {
+    MergeMatch match;
+    const Node *condition; /* AND ... */
+    MergeAction action;
+    bool by_name;            /* UPDATE SET * or INSERT * */
+    Assignments assignments; /* UPDATE's */
+    TextList columns;        /* INSERT's; empty for all */
+    Nodes values;            /* INSERT's; each may be Default */
+} MergeClause;
+
+typedef struct MergeStatement {
+    const Node *target; /* a Relation */
+    const Node *source; /* a Relation or Derived */
+    const Node *condition;
+    VECTOR(MergeClause) clauses; /* the first that fits a row applies */
+} MergeStatement;
 
 /* Definitions */
 
@@ -124,6 +182,8 @@ typedef struct ColumnDefinition {
     const char *default_text; /* parse_expression reads it back with default options */
     const Node *on_update;    /* a call of current_timestamp */
     const char *comment;
+    /* Only in CREATE_ODPS_TABLE: the name in `AS (external$tablecol1)`, in lower case. */
+    const char *mapped_to;
 } ColumnDefinition;
 typedef VECTOR(ColumnDefinition) ColumnDefinitions;
 
@@ -156,6 +216,7 @@ typedef struct PartitionTransform {
     const char *column;
     int64_t argument; /* or 0 */
 } PartitionTransform;
+typedef VECTOR(PartitionTransform) PartitionTransforms;
 
 /* Hive's clauses. */
 typedef struct LakeOptions {
@@ -163,7 +224,7 @@ typedef struct LakeOptions {
     bool external;
     ColumnDefinitions partition_columns; /* PARTITIONED BY (dt STRING) */
     TextList partition_names;            /* PARTITIONED BY (dt) */
-    VECTOR(PartitionTransform) partition_transforms;
+    PartitionTransforms partition_transforms;
     bool delimited; /* ROW FORMAT DELIMITED */
     const char *serde;
     /* WITH SERDEPROPERTIES, or DELIMITED's clauses under the metastore's keys: field.delim,
@@ -188,28 +249,46 @@ typedef struct CreateTableStatement {
     LakeOptions lake;
     TableName like; /* if `like.table` is set */
     const Node *query;
+    /* Only in CREATE_ODPS_TABLE, which has nothing else but a name, `if_not_exists`, columns and
+     * a comment. The keys are as a catalog's. */
+    Properties external_properties;
+    TextList external_partitions; /* PARTITION BY (...) */
 } CreateTableStatement;
 
 typedef enum AlterKind {
-    ALTER_ADD_COLUMN,     /* column, first, after */
-    ALTER_CHANGE_COLUMN,  /* name, column, first, after; also MODIFY */
-    ALTER_DROP_COLUMN,    /* name */
-    ALTER_RENAME_COLUMN,  /* name, new_name */
-    ALTER_SET_DEFAULT,    /* name, column.default_value and default_text; NULL drops it */
-    ALTER_ADD_KEY,        /* key */
-    ALTER_DROP_KEY,       /* name, which is "PRIMARY" for the primary key */
-    ALTER_RENAME_KEY,     /* name, new_name */
-    ALTER_RENAME_TABLE,   /* new_table */
-    ALTER_SET_OPTIONS,    /* options */
-    ALTER_ADD_PARTITION,  /* partition, location, if_not_exists */
-    ALTER_DROP_PARTITION, /* partition, if_exists */
+    ALTER_ADD_COLUMN,         /* column, first, after */
+    ALTER_CHANGE_COLUMN,      /* name, column, first, after; also MODIFY */
+    ALTER_DROP_COLUMN,        /* name */
+    ALTER_RENAME_COLUMN,      /* name, new_name */
+    ALTER_SET_DEFAULT,        /* name, column.default_value and default_text; NULL drops it */
+    ALTER_ADD_KEY,            /* key */
+    ALTER_DROP_KEY,           /* name, which is "PRIMARY" for the primary key */
+    ALTER_RENAME_KEY,         /* name, new_name */
+    ALTER_RENAME_TABLE,       /* new_table */
+    ALTER_SET_OPTIONS,        /* options */
+    ALTER_ADD_PARTITION,      /* partition, location, if_not_exists */
+    ALTER_DROP_PARTITION,     /* partition, if_exists */
+    ALTER_SET_PROPERTIES,     /* properties */
+    ALTER_UNSET_PROPERTIES,   /* properties, whose values are empty; if_exists */
+    ALTER_SET_PARTITION_SPEC, /* transforms; none for `()` */
+    ALTER_SET_COLUMN_TYPE,    /* ALTER COLUMN ... TYPE: name, column.type */
+    ALTER_SET_COLUMN_COMMENT, /* name, column.comment */
+    ALTER_SET_NULLABILITY,    /* {SET | DROP} NOT NULL: name, column.not_null */
+    ALTER_MOVE_COLUMN,        /* name, first, after */
+    ALTER_REPLACE_COLUMNS,    /* columns */
+    ALTER_SET_LOCATION,       /* location; partition, if it is one partition's */
 } AlterKind;
 
 typedef struct AlterAction {
     AlterKind kind;
     const char *name;
     const char *new_name;
+    TextList parents; /* for the nested column a.b.c: a and b, while c is the name */
     ColumnDefinition column;
+    ColumnDefinitions columns;
+    bool cascade; /* Hive's: the partitions' columns change too */
+    Properties properties;
+    PartitionTransforms transforms;
     bool first;
     const char *after;
     KeyDefinition key;
@@ -235,6 +314,10 @@ typedef struct CreateViewStatement {
     const Node *query;
     /* Valid UTF-8. parse_query reads it back, given the options that it was written under. */
     const char *query_text;
+    /* Only in HiveQL. */
+    const char *comment;
+    TextList column_comments; /* none, or one for each column, which may be NULL */
+    Properties properties;
 } CreateViewStatement;
 
 typedef struct TablesStatement {
@@ -245,7 +328,90 @@ typedef struct TablesStatement {
     bool purge;
 } TablesStatement;
 
+/* CREATE FUNCTION f(x INT) RETURNS INT RETURN expression, and DROP FUNCTION. */
+typedef struct RoutineStatement {
+    TableName name; /* `table` is the function's name */
+    bool or_replace;
+    bool if_exists;
+    bool if_not_exists;
+    Fields parameters;
+    Type result;
+    const Node *body;
+    const char *body_text; /* parse_expression reads it back, given the same options */
+    const char *comment;
+} RoutineStatement;
+
+/* Files */
+
+/* MySQL's FIELDS and LINES clauses, with its defaults filled in. Each may be empty. */
+typedef struct TextLayout {
+    const char *character_set; /* in lower case, unchecked; or NULL */
+    Slice field_terminator;
+    Slice enclosure; /* this and `escape`: one byte at most */
+    bool optionally_enclosed;
+    Slice escape;
+    bool escape_stated;
+    Slice line_start;
+    Slice line_terminator;
+} TextLayout;
+
+typedef struct LoadStatement {
+    const char *path;
+    bool local;
+    TableName table;
+    PartitionKeys partition;
+    bool overwrite; /* INPATH's; all below is INFILE's */
+    bool replace;
+    bool ignore;
+    TextLayout layout;
+    uint64_t skipped_lines; /* IGNORE n LINES */
+    Nodes fields;           /* each a Column of one part, or a user's Variable; empty for all */
+    Assignments assignments;
+} LoadStatement;
+
+/* SELECT ... INTO OUTFILE */
+typedef struct OutfileStatement {
+    const Node *query;
+    const char *path;
+    TextLayout layout;
+} OutfileStatement;
+
+/* INSERT OVERWRITE [LOCAL] DIRECTORY */
+typedef struct DirectoryStatement {
+    const Node *query;
+    bool local;
+    LakeOptions lake; /* `location` is the directory; then only ROW FORMAT and STORED AS */
+} DirectoryStatement;
+
+typedef struct BackupStatement {
+    const char *folder;
+} BackupStatement;
+
+/* Upkeep */
+
+/* OPTIMIZE TABLE and ANALYZE TABLE. */
+typedef struct MaintainStatement {
+    TableNames names;
+    PartitionKeys partition; /* only with one name; a key may lack its value */
+    bool compute_statistics; /* Hive's form, which returns no rows */
+    bool for_columns;        /* FOR [ALL] COLUMNS */
+    TextList columns;        /* empty for all */
+    bool no_scan;
+} MaintainStatement;
+
+typedef struct PublishStatement {
+    TableName table;
+    const char *name; /* AS */
+    const char *location;
+    uint32_t every_seconds; /* or 0 */
+} PublishStatement;
+
 /* Sessions */
+
+typedef struct LockStatement {
+    TableNames read;
+    TableNames written;
+} LockStatement;
 
 typedef struct TransactionStatement {
     bool read_only;  /* BEGIN's */
@@ -260,6 +426,7 @@ typedef enum NamedScope {
     NAMED_GLOBAL,
     NAMED_PERSIST,
     NAMED_USER, /* @name */
+    NAMED_HIVE, /* only in SET: hivevar:name or hiveconf:name, or one of Hive's settings */
 } NamedScope;
 
 /* SET NAMES and CHARACTER SET become assignments to character_set_client, _connection, _results
@@ -302,6 +469,9 @@ typedef enum ShowKind {
     SHOW_ENGINES,
     SHOW_CHARACTER_SETS,
     SHOW_COLLATIONS,
+    SHOW_FUNCTIONS,  /* [[catalog.]database] */
+    SHOW_FORMATTED,  /* DESCRIBE FORMATTED or EXTENDED: a table, and maybe `partition` */
+    SHOW_PROPERTIES, /* SHOW TBLPROPERTIES: a table; `like` is the one key wanted */
 } ShowKind;
 
 typedef struct ShowStatement {
@@ -320,7 +490,7 @@ typedef struct ShowStatement {
 } ShowStatement;
 
 typedef struct ExplainStatement {
-    const Node *statement; /* a query, Insert, Update or Delete */
+    const Node *statement; /* a query, Insert, Update, Delete or Merge */
     bool analyze;
 } ExplainStatement;
 
@@ -340,6 +510,18 @@ typedef struct CatalogStatement {
     Properties properties;
 } CatalogStatement;
 
+typedef struct LocationStatement {
+    const char *name;
+    bool or_replace;
+    bool if_exists;
+    bool if_not_exists;
+    const char *url;
+    bool has_credential;
+    Properties credential; /* as a catalog's properties */
+    const char *sub_path;  /* SHOW FILES' */
+    const char *pattern;   /* SHOW FILES' regular expression; the LIKE of SHOW LOCATIONS */
+} LocationStatement;
+
 typedef struct RepairStatement {
     TableName name;       /* for REPAIR SYNC: a table, a database, or nothing */
     bool add_partitions;  /* MSCK's default, ADD and SYNC */
@@ -355,16 +537,47 @@ typedef struct UserSpecification {
     const char *password; /* IDENTIFIED BY */
 } UserSpecification;
 
+typedef VECTOR(UserSpecification) UserSpecifications;
+
+/* An account's option. */
+typedef enum Switch {
+    SWITCH_UNSTATED,
+    SWITCH_ON,
+    SWITCH_OFF,
+} Switch;
+
+typedef enum RoleChoice {
+    ROLES_LISTED,  /* those in `roles`; none for NONE */
+    ROLES_ALL,     /* all but those in `roles` */
+    ROLES_DEFAULT, /* SET ROLE DEFAULT */
+} RoleChoice;
+
+typedef enum GrantLevel {
+    GRANT_ON_TABLES,   /* `object` and `on_everything` say which */
+    GRANT_ON_CATALOG,  /* `object.catalog` */
+    GRANT_ON_LOCATION, /* `location` */
+} GrantLevel;
+
 typedef struct UserStatement {
-    VECTOR(UserSpecification) users; /* SHOW GRANTS has exactly one */
+    UserSpecifications users; /* SHOW GRANTS has exactly one */
     bool if_exists;
     bool if_not_exists;
-    const char *default_catalog; /* ALTER USER's */
+    /* Options of CREATE USER and ALTER USER. */
+    const char *default_catalog;
+    Switch require_ssl;
+    Switch locked;
+    bool has_max_connections;
+    uint32_t max_connections; /* MAX_USER_CONNECTIONS; 0 is no limit */
+    /* Granted, revoked or set; CREATE USER's DEFAULT ROLE; SHOW GRANTS' USING. */
+    UserSpecifications roles;
+    RoleChoice role_choice;
+    GrantLevel level;
+    const char *location;
     /* In upper case, such as "SELECT" or "CREATE VIEW"; ALL PRIVILEGES is "ALL". */
     TextList privileges;
     /* A `*` is NULL. With `on_everything` (`*.*`, or REVOKE ALL with no ON) all three are;
      * otherwise a NULL database is the current one. */
     TableName object;
     bool on_everything;
-    bool grant_option; /* WITH GRANT OPTION */
+    bool grant_option; /* WITH GRANT OPTION, or a role's WITH ADMIN OPTION */
 } UserStatement;

@@ -13,7 +13,9 @@ typedef struct ParseOptions {
     bool ansi_quotes;
     bool pipes_as_concat;
     bool no_backslash_escapes;
-    bool allow_parameters; /* else `?` is a syntax error */
+    bool hive;                        /* HiveQL, which has its own quotes and escapes */
+    const Properties *hive_variables; /* for ${hivevar:x}, keyed "hivevar:x"; or NULL */
+    bool allow_parameters;            /* else `?` is a syntax error */
 } ParseOptions;
 
 /* From a comma list of modes, as @@sql_mode holds it. */

@@ -124,7 +124,7 @@ static const Node *read_order_and_limit(Parser *parser, const Node *child) {
     Token start = *peek(parser);
     Nodes keys = read_order_by(parser);
     if (keys.count > 0) {
-        child = NEW_NODE(parser, start, NODE_SORT, .sort = {child, keys});
+        child = NEW_NODE(parser, start, NODE_SORT, .sort = {.child = child, .keys = keys});
     }
     start = *peek(parser);
     REFUSE_ANY(parser, "FETCH FIRST", "FETCH NEXT");
