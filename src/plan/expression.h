@@ -62,6 +62,9 @@ struct Expression {
      * the arguments. It holds no other `$`, and no user's text. It needs no parentheses around
      * it, and puts none around an argument. */
     const char *sql;
+    /* For an emitter of another engine's SQL: the name of the call's row in typing/function.h, or
+     * DuckDB's name for an aggregate or window function. NULL for any other call. */
+    const char *function;
     Value value;               /* EXPRESSION_CONSTANT: NULL, or of the type's kind and scale */
     struct PlanColumn *column; /* EXPRESSION_COLUMN */
     struct Window *window;     /* EXPRESSION_WINDOW */

@@ -30,6 +30,7 @@ Expression *aggregate_node(Typing *typing, const AggregateCall *call, const char
                                    call->distinct ? "DISTINCT " : "", parameters);
     Expression *node = expression_call(typing->arena, sql, type, arguments);
     node->kind = call->window ? EXPRESSION_WINDOW : EXPRESSION_AGGREGATE;
+    node->function = function;
     node->window = call->window;
     node->nullable = true;
     return node;

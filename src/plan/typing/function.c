@@ -285,6 +285,7 @@ static void append_shapes(Buffer *sql, Type type, Expressions arguments) {
 static Expression *make_call(Typing *typing, const Function *function, const char *sql, Type type,
                              Expressions arguments) {
     Expression *call = expression_call(typing->arena, sql, type, arguments);
+    call->function = function->name;
     call->nullable |= !(function->flags & FUNCTION_TOTAL);
     call->is_volatile |= (function->flags & FUNCTION_VOLATILE) != 0;
     return call;
