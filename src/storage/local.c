@@ -69,7 +69,10 @@ static bool describe(int folder, const char *name, StorageEntry *entry, Error *e
     return true;
 }
 
-static bool local_stat(const Backend *backend, StorageEntry *entry, Error *error) {
+static bool local_stat(const Backend *backend, const Cancel *cancel, Arena *arena,
+                       StorageEntry *entry, Error *error) {
+    (void)cancel;
+    (void)arena;
     RealPath real;
     return resolve(backend, entry->path, REACH_TARGET, &real, error) &&
            describe(AT_FDCWD, real.text, entry, error);
@@ -94,8 +97,9 @@ static bool read_entries(DIR *stream, Arena *arena, const char *folder, StorageE
     }
 }
 
-static bool local_list(const Backend *backend, Arena *arena, const char *folder,
-                       StorageEntries *entries, bool *found, Error *error) {
+static bool local_list(const Backend *backend, const Cancel *cancel, Arena *arena,
+                       const char *folder, StorageEntries *entries, bool *found, Error *error) {
+    (void)cancel;
     RealPath real;
     if (!resolve(backend, folder, REACH_TARGET, &real, error)) {
         return false;
@@ -114,8 +118,9 @@ static void close_file(void *object) {
     close(((LocalFile *)object)->descriptor);
 }
 
-static StorageFile *local_open(const Backend *backend, Arena *arena, const char *path,
-                               Error *error) {
+static StorageFile *local_open(const Backend *backend, const Cancel *cancel, Arena *arena,
+                               const char *path, Error *error) {
+    (void)cancel;
     RealPath real;
     if (!resolve(backend, path, REACH_TARGET, &real, error)) {
         return NULL;
@@ -163,8 +168,9 @@ static void close_writer(void *object) {
     }
 }
 
-static StorageWriter *local_create(const Backend *backend, Arena *arena, const char *path,
-                                   Error *error) {
+static StorageWriter *local_create(const Backend *backend, const Cancel *cancel, Arena *arena,
+                                   const char *path, Error *error) {
+    (void)cancel;
     LocalWriter *writer = arena_new(arena, LocalWriter);
     if (!resolve(backend, path, REACH_ENTRY, &writer->real, error)) {
         return NULL;
@@ -291,6 +297,7 @@ static const BackendMethods local_methods = {
 
 const Backend *local_backend_create(Arena *arena, const StorageOptions *options, Error *error) {
     LocalBackend *backend = arena_new(arena, LocalBackend);
-    backend->base.methods = &local_methods;
+    backend->base = (Backend){.methods = &local_methods,
+                              .traits = {.atomic_rename = true, .real_folders = true}};
     return roots_open(arena, options, &backend->roots, error) ? &backend->base : NULL;
 }

@@ -81,3 +81,20 @@ const char *path_parent(Arena *arena, const char *path) {
     bool is_root = length <= scheme_length(path) + 2 && (length < 2 || path[length - 2] == ':');
     return arena_slice_text(arena, (Slice){path, is_root ? length : length - 1});
 }
+
+Slice path_authority(const char *path) {
+    const char *rest = path + scheme_length(path) + 1;
+    return text_starts_with(rest, "//") ? (Slice){rest + 2, strcspn(rest + 2, "/")}
+                                        : (Slice){rest, 0};
+}
+
+const char *path_inside(const char *path) {
+    Slice authority = path_authority(path);
+    return authority.data + authority.length;
+}
+
+bool path_is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return text_starts_with(path, folder) &&
+           (path[length] == '\0' || path[length] == '/' || folder[length - 1] == '/');
+}

@@ -1,99 +1,49 @@
-/* What all kinds of storage share: choosing the back end, cancelling and caching. */
-#include "storage/backend.h"
-#include "storage/cache.h"
+/* The operations on files and folders: each finds its back end, and adds what all share. */
+#include "storage/access.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DEFAULT_CACHE_BYTES = 256 << 20
-};
-
-struct Storage {
-    Arena *arena;
-    const Backend *local;
-    Cache *cache;
-};
-
-struct StorageAccess {
-    Storage *storage;
-    const Cancel *cancel;
-};
-
-Storage *storage_create(const StorageOptions *options, Error *error) {
+static bool check_path(StorageAccess *access, const char *path, bool writing, StorageTraits *traits,
+                       Error *error) {
     Arena *arena = arena_create();
-    Storage *storage = arena_new(arena, Storage);
-    storage->arena = arena;
-    storage->cache =
-        cache_create(arena, options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES);
-    storage->local = local_backend_create(arena, options, error);
-    if (!storage->local) {
-        arena_destroy(arena);
-        return NULL;
+    Route route;
+    bool ok = access_route(access, arena, path, writing, &route, error) &&
+              (!route.backend->methods->check ||
+               route.backend->methods->check(route.backend, route.path, error) ||
+               access_name_location(route.mount, error));
+    if (ok && traits) {
+        *traits = route.backend->traits;
     }
-    return storage;
-}
-
-void storage_destroy(Storage *storage) {
-    if (storage) {
-        arena_destroy(storage->arena);
-    }
-}
-
-StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *cancel) {
-    StorageAccess *access = arena_new(arena, StorageAccess);
-    access->storage = storage;
-    access->cancel = cancel;
-    return access;
-}
-
-const Cancel *storage_cancel(const StorageAccess *access) {
-    return access->cancel;
-}
-
-/* Normalises the path, and finds what serves it. */
-static const Backend *route(const StorageAccess *access, Arena *arena, const char **path,
-                            Error *error) {
-    const char *normal = path_normalise(arena, *path, error);
-    if (!normal) {
-        return NULL;
-    }
-    *path = normal;
-    if (!text_starts_with(normal, LOCAL_SCHEME)) {
-        error_set(error, ERROR_NOT_SUPPORTED,
-                  "Cannot reach '%s': Tarn does not support %.*s storage yet, only file: paths",
-                  normal, (int)strcspn(normal, ":"), normal);
-        return NULL;
-    }
-    if (text_starts_with(normal, LOCAL_SCHEME "//")) {
-        error_set(error, ERROR_BAD_ARGUMENT,
-                  "The path '%s' names a host; write a local one as file:/folder/name", normal);
-        return NULL;
-    }
-    return access->storage->local;
-}
-
-/* Changes skip this check, so that a cancelled statement can still clean up. */
-static const Backend *route_unless_cancelled(const StorageAccess *access, Arena *arena,
-                                             const char **path, Error *error) {
-    return cancel_check(access->cancel, error) ? route(access, arena, path, error) : NULL;
-}
-
-bool storage_check(StorageAccess *access, const char *path, Error *error) {
-    Arena *arena = arena_create();
-    const Backend *backend = route(access, arena, &path, error);
-    bool ok = backend && backend->methods->check(backend, path, error);
     arena_destroy(arena);
     return ok;
 }
 
+bool storage_check(StorageAccess *access, const char *path, Error *error) {
+    return check_path(access, path, false, NULL, error);
+}
+
+bool storage_check_write(StorageAccess *access, const char *path, Error *error) {
+    return check_path(access, path, true, NULL, error);
+}
+
+bool storage_traits(StorageAccess *access, const char *path, StorageTraits *traits, Error *error) {
+    StorageAccess server = {.storage = access->storage};
+    return check_path(&server, path, false, traits, error);
+}
+
 bool storage_stat(StorageAccess *access, Arena *arena, const char *path, StorageEntry *entry,
                   Error *error) {
-    const Backend *backend = route(access, arena, &path, error);
-    *entry = (StorageEntry){.path = path};
-    return backend && backend->methods->stat(backend, entry, error);
+    Route route;
+    bool routed = access_route(access, arena, path, false, &route, error);
+    *entry = (StorageEntry){.path = route.path ? route.path : path};
+    /* A cancelled statement still looks at what it has to clean up. */
+    Error ignored = {0};
+    const Cancel *cancel = cancel_check(access->cancel, &ignored) ? access->cancel : NULL;
+    return routed && (route.backend->methods->stat(route.backend, cancel, arena, entry, error) ||
+                      access_name_location(route.mount, error));
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -104,14 +54,19 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
                   bool *found, Error *error) {
     size_t first = entries->count;
     bool exists = true;
-    const Backend *backend = route_unless_cancelled(access, arena, &folder, error);
-    if (!backend || !backend->methods->list(backend, arena, folder, entries, &exists, error)) {
+    Route route;
+    if (!cancel_check(access->cancel, error) ||
+        !access_route(access, arena, folder, false, &route, error)) {
         return false;
+    }
+    if (!route.backend->methods->list(route.backend, access->cancel, arena, route.path, entries,
+                                      &exists, error)) {
+        return access_name_location(route.mount, error);
     }
     if (found) {
         *found = exists;
     } else if (!exists) {
-        return fail(error, ERROR_UNREADABLE_FILE, "The folder '%s' does not exist", folder);
+        return fail(error, ERROR_UNREADABLE_FILE, "The folder '%s' does not exist", route.path);
     }
     if (entries->count > first) {
         qsort(entries->items + first, entries->count - first, sizeof(StorageEntry),
@@ -121,13 +76,25 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
 }
 
 StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error) {
-    const Backend *backend = route_unless_cancelled(access, arena, &path, error);
-    StorageFile *file = backend ? backend->methods->open(backend, arena, path, error) : NULL;
-    if (file) {
-        file->backend = backend;
-        file->access = access;
-        file->path = path;
+    Route route;
+    if (!cancel_check(access->cancel, error) ||
+        !access_route(access, arena, path, false, &route, error)) {
+        return NULL;
     }
+    StorageFile *file =
+        route.backend->methods->open(route.backend, access->cancel, arena, route.path, error);
+    if (!file) {
+        access_name_location(route.mount, error);
+        return NULL;
+    }
+    file->backend = route.backend;
+    file->mount = route.mount;
+    file->access = access;
+    file->cancel = access->cancel;
+    file->path = route.path;
+    file->identity =
+        arena_printf(arena, "%" PRIu64 " %s %s", file->size, file->version, file->path);
+    access_count(access, FIGURE_FILES_OPENED, 1);
     return file;
 }
 
@@ -162,7 +129,17 @@ bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, 
     if (!cancel_check(file->access->cancel, error) || !check_range(file, offset, size, error)) {
         return false;
     }
-    return file->backend->methods->read(file, offset, bytes, size, error);
+    access_count(file->access, FIGURE_BYTES_READ, size);
+    return size == 0 || file->backend->methods->read(file, offset, bytes, size, error) ||
+           access_name_location(file->mount, error);
+}
+
+void storage_prefetch(StorageFile *file, uint64_t offset, uint64_t size) {
+    (void)file, (void)offset, (void)size;
+}
+
+void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t size) {
+    (void)access, (void)path, (void)size;
 }
 
 bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64_t size,
@@ -179,8 +156,7 @@ bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64
 const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decode, void *context,
                            Error *error) {
     Cache *cache = file->access->storage->cache;
-    const char *key = arena_printf(arena, "%" PRIxPTR " %" PRIu64 " %s %s", (uintptr_t)decode,
-                                   file->size, file->version, file->path);
+    const char *key = arena_printf(arena, "%" PRIxPTR " %s", (uintptr_t)decode, file->identity);
     const void *object = cache_find(cache, arena, key);
     if (object) {
         return object;
@@ -198,43 +174,87 @@ const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decod
 
 StorageWriter *storage_create_file(StorageAccess *access, Arena *arena, const char *path,
                                    Error *error) {
-    const Backend *backend = route_unless_cancelled(access, arena, &path, error);
-    StorageWriter *writer = backend ? backend->methods->create(backend, arena, path, error) : NULL;
-    if (writer) {
-        writer->backend = backend;
+    Route route;
+    if (!cancel_check(access->cancel, error) ||
+        !access_route(access, arena, path, true, &route, error)) {
+        return NULL;
     }
+    StorageWriter *writer =
+        route.backend->methods->create(route.backend, access->cancel, arena, route.path, error);
+    if (!writer) {
+        access_name_location(route.mount, error);
+        return NULL;
+    }
+    *writer = (StorageWriter){.backend = route.backend, .mount = route.mount, .access = access};
     return writer;
 }
 
 bool storage_write(StorageWriter *writer, Slice bytes, Error *error) {
-    return writer->backend->methods->write(writer, bytes, error);
+    access_count(writer->access, FIGURE_BYTES_WRITTEN, bytes.length);
+    return writer->backend->methods->write(writer, bytes, error) ||
+           access_name_location(writer->mount, error);
 }
 
 bool storage_finish(StorageWriter *writer, Error *error) {
-    return writer->backend->methods->finish(writer, error);
+    return writer->backend->methods->finish(writer, error) ||
+           access_name_location(writer->mount, error);
+}
+
+typedef enum Change {
+    CHANGE_MAKE_FOLDER,
+    CHANGE_DELETE,
+    CHANGE_TRASH,
+} Change;
+
+static bool apply(const Route *route, Change change, Error *error) {
+    const BackendMethods *methods = route->backend->methods;
+    if (change == CHANGE_MAKE_FOLDER) {
+        return methods->make_folder(route->backend, route->path, error);
+    }
+    return change == CHANGE_TRASH && methods->trash
+               ? methods->trash(route->backend, route->path, error)
+               : methods->remove(route->backend, route->path, error);
+}
+
+/* Changes do not heed the Cancel, so that a cancelled statement can still clean up. */
+static bool change_path(StorageAccess *access, const char *path, Change change, Error *error) {
+    Arena *arena = arena_create();
+    Route route;
+    bool ok = access_route(access, arena, path, true, &route, error) &&
+              (apply(&route, change, error) || access_name_location(route.mount, error));
+    arena_destroy(arena);
+    return ok;
 }
 
 bool storage_make_folder(StorageAccess *access, const char *path, Error *error) {
-    Arena *arena = arena_create();
-    const Backend *backend = route(access, arena, &path, error);
-    bool ok = backend && backend->methods->make_folder(backend, path, error);
-    arena_destroy(arena);
-    return ok;
+    return change_path(access, path, CHANGE_MAKE_FOLDER, error);
+}
+
+bool storage_delete(StorageAccess *access, const char *path, Error *error) {
+    return change_path(access, path, CHANGE_DELETE, error);
+}
+
+bool storage_trash(StorageAccess *access, const char *path, Error *error) {
+    return change_path(access, path, CHANGE_TRASH, error);
+}
+
+static bool move(const Route *from, const Route *to, Error *error) {
+    if (from->backend != to->backend) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "Cannot move '%s' to '%s': they lie in different storage or locations",
+                    from->path, to->path);
+    }
+    return from->backend->methods->rename(from->backend, from->path, to->path, error) ||
+           access_name_location(from->mount, error);
 }
 
 bool storage_rename(StorageAccess *access, const char *from, const char *to, Error *error) {
     Arena *arena = arena_create();
-    const Backend *backend = route(access, arena, &from, error);
-    bool ok = backend && route(access, arena, &to, error) &&
-              backend->methods->rename(backend, from, to, error);
-    arena_destroy(arena);
-    return ok;
-}
-
-bool storage_delete(StorageAccess *access, const char *path, Error *error) {
-    Arena *arena = arena_create();
-    const Backend *backend = route(access, arena, &path, error);
-    bool ok = backend && backend->methods->remove(backend, path, error);
+    Route source;
+    Route target;
+    bool ok = access_route(access, arena, from, true, &source, error) &&
+              access_route(access, arena, to, true, &target, error) &&
+              move(&source, &target, error);
     arena_destroy(arena);
     return ok;
 }

@@ -14,17 +14,44 @@ typedef struct StorageWriter StorageWriter;
 typedef struct StorageOptions {
     TextList file_roots;     /* local data must lie under one of these; each must exist */
     const char *data_folder; /* the server's own: never data, unless under a root inside it */
+    const char *conf_folder; /* --conf-dir, or NULL */
     size_t cache_bytes;      /* 0 for the default */
 } StorageOptions;
 
-/* One for the server. */
+/* One for the server. What the options point to must outlive it. */
 Storage *storage_create(const StorageOptions *options, Error *error);
 /* After every arena that holds something of it. Takes NULL. */
 void storage_destroy(Storage *storage);
 
-/* What one statement may reach. `cancel` may be NULL. */
+/* Who may use a location's credentials. Any thread may be the caller. */
+typedef struct StorageRights {
+    bool (*check)(void *context, const char *location, bool writing, Error *error);
+    void *context;
+} StorageRights;
+
+/* What the server itself may reach: every location. A statement gets its access from
+ * catalog/locations.h instead. `cancel` may be NULL. */
 StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *cancel);
+/* The rights are checked for each path, before any cache is asked. */
+StorageAccess *storage_access_with(Arena *arena, Storage *storage, const Cancel *cancel,
+                                   StorageRights rights);
+/* The same rights with another Cancel (NULL to clean up after a KILL), and figures of its own,
+ * which count towards the parent's too. The parent must outlive it. */
+StorageAccess *storage_access_child(Arena *arena, StorageAccess *parent, const Cancel *cancel);
 const Cancel *storage_cancel(const StorageAccess *access);
+
+typedef struct StorageFigures {
+    uint64_t files_opened;
+    uint64_t bytes_read;    /* what readers asked for */
+    uint64_t bytes_fetched; /* what came from remote storage, read-ahead included */
+    uint64_t bytes_written;
+    uint64_t cache_hits; /* blocks of remote files, from memory or disk */
+    uint64_t cache_misses;
+} StorageFigures;
+
+/* So far; and of the whole server since it started. */
+StorageFigures storage_figures(const StorageAccess *access);
+StorageFigures storage_total_figures(const Storage *storage);
 
 /* The one spelling of a path: "file:/a/b", "s3://bucket/a". Fails if it is relative. */
 const char *path_normalise(Arena *arena, const char *path, Error *error);
@@ -32,6 +59,11 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* A view of the last segment. */
 const char *path_name(const char *path);
 const char *path_parent(Arena *arena, const char *path);
+/* These three take normalised paths. Views of "bucket" and of "/a" in "s3://bucket/a". */
+Slice path_authority(const char *path);
+const char *path_inside(const char *path);
+/* Whether it is the folder or lies under it. */
+bool path_is_within(const char *path, const char *folder);
 
 typedef enum EntryKind {
     ENTRY_MISSING,
@@ -43,12 +75,27 @@ typedef struct StorageEntry {
     const char *path; /* normalised */
     EntryKind kind;
     uint64_t size;
-    int64_t modified; /* microseconds since 1970 */
+    int64_t modified;    /* microseconds since 1970 */
+    const char *version; /* an object's ETag; else NULL */
 } StorageEntry;
 typedef VECTOR(StorageEntry) StorageEntries;
 
 /* Only whether the statement may reach the path, which need not exist. */
 MUST_USE bool storage_check(StorageAccess *access, const char *path, Error *error);
+/* The same, for changing it. */
+MUST_USE bool storage_check_write(StorageAccess *access, const char *path, Error *error);
+
+typedef struct StorageTraits {
+    /* Without it, a rename copies and then deletes, file by file: write files in place instead. */
+    bool atomic_rename;
+    /* Without them, a file needs no folder made, and a folder that was never made with
+     * storage_make_folder exists only while it holds a file. */
+    bool real_folders;
+    bool trash;
+} StorageTraits;
+
+MUST_USE bool storage_traits(StorageAccess *access, const char *path, StorageTraits *traits,
+                             Error *error);
 /* A missing path is no failure: see `entry->kind`. */
 MUST_USE bool storage_stat(StorageAccess *access, Arena *arena, const char *path,
                            StorageEntry *entry, Error *error);
@@ -56,6 +103,10 @@ MUST_USE bool storage_stat(StorageAccess *access, Arena *arena, const char *path
  * gone, is ENTRY_MISSING. With `found`, a missing folder sets it to false instead of failing. */
 MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *folder,
                            StorageEntries *entries, bool *found, Error *error);
+
+/* Promises that no other contents will ever have this path, as with the uniquely named files of an
+ * Iceberg table. Opening it from an object store then needs no request. `size` is 0 if unknown. */
+void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t size);
 
 /* The arena closes the file. A missing file is ERROR_UNREADABLE_FILE. */
 StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error);
@@ -68,6 +119,8 @@ MUST_USE bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size
 /* The same, into the arena; the range is checked before anything is allocated. */
 MUST_USE bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64_t size,
                                  Slice *bytes, Error *error);
+/* A hint that the range will be read soon. A remote file starts to fetch it. */
+void storage_prefetch(StorageFile *file, uint64_t offset, uint64_t size);
 /* Sets ERROR_UNREADABLE_FILE with the file's path and this cause, and returns false. */
 bool storage_fail_damaged(const StorageFile *file, Error *error, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -82,8 +135,9 @@ typedef const void *(*StorageDecoder)(void *context, StorageFile *file, Arena *a
 const void *storage_cached(StorageFile *file, Arena *arena, StorageDecoder decode, void *context,
                            Error *error);
 
-/* Makes a new file, in a folder that exists; fails if the name is taken. The arena removes the
- * file unless it was finished. A writer serves one thread at a time. */
+/* Makes a new file, in a folder that exists; fails if the name is taken, on an object store only
+ * when it is finished. The arena removes the file unless it was finished.
+ * A writer serves one thread at a time. */
 StorageWriter *storage_create_file(StorageAccess *access, Arena *arena, const char *path,
                                    Error *error);
 MUST_USE bool storage_write(StorageWriter *writer, Slice bytes, Error *error);
@@ -96,3 +150,5 @@ MUST_USE bool storage_make_folder(StorageAccess *access, const char *path, Error
 MUST_USE bool storage_rename(StorageAccess *access, const char *from, const char *to, Error *error);
 /* A file, or a folder with all in it; links are removed, not followed. It may be missing. */
 MUST_USE bool storage_delete(StorageAccess *access, const char *path, Error *error);
+/* The same, but into the trash where there is one. */
+MUST_USE bool storage_trash(StorageAccess *access, const char *path, Error *error);
