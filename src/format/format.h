@@ -18,6 +18,8 @@ typedef struct FileLayout {
     /* The columns that the partition declares: the schema of a file that has none of its own. */
     Fields columns;
     const TimeZone *zone; /* of a writer that named none; NULL means UTC */
+    /* Types mean what Iceberg says: it has times of day, UUIDs, variants and one calendar. */
+    bool is_iceberg;
 } FileLayout;
 
 /* A statement's means of reading. Any thread may use them. */

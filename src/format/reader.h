@@ -2,13 +2,17 @@
  * gives NULL for what the file lacks. */
 #pragma once
 
+#include "format/field_ids.h"
 #include "format/format.h"
+
+#include <roaring/roaring.h>
 
 typedef enum MatchBy {
     MATCH_BY_NAME,     /* without case, at every depth */
     MATCH_BY_POSITION, /* top-level columns by their place in the table; nested by name */
     /* As Hive reads ORC: by position if every name is _col<n>, else by name. */
     MATCH_BY_NAME_UNLESS_UNNAMED,
+    MATCH_BY_ID, /* by Field.id, at every depth */
 } MatchBy;
 
 typedef struct DataFile {
@@ -16,7 +20,23 @@ typedef struct DataFile {
     uint64_t size; /* only for estimates */
     const FileLayout *layout;
     MatchBy match;
+    const FieldIds *ids; /* for MATCH_BY_ID; NULL for no mapping and no defaults */
+    /* Row lineage. While `first_row_id` is NULL, rows inherit neither. */
+    Value first_row_id;
+    Value sequence_number;
+    /* For rows that are not in storage: what the layout's format reads. `path` only names them. */
+    const FormatFile *opened;
 } DataFile;
+
+typedef struct KeySet KeySet;
+
+/* The rows of a file that no longer count. */
+typedef struct Deletes {
+    /* Or NULL. Only read, so files may share one. A file that has some and over 2^32 rows is
+     * refused, so larger positions may be left out. */
+    const roaring_bitmap_t *positions;
+    VECTOR(KeySet *) keys; /* see key_set.h */
+} Deletes;
 
 typedef struct FileReader FileReader;
 typedef struct UnitReader UnitReader;

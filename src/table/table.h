@@ -27,22 +27,37 @@ typedef struct Fill {
 } Fill;
 typedef VECTOR(Fill) Fills;
 
+typedef enum RowCountKind {
+    ROW_COUNT_UNKNOWN,
+    ROW_COUNT_AT_MOST,
+    ROW_COUNT_EXACT, /* after deletes: a scan that needs only fills does not open the file */
+} RowCountKind;
+
 /* One file's worth of rows. Splits may share any of their parts. */
 typedef struct Split {
     DataFile file;
     Fills fills;
+    RowCountKind counted; /* planning opens no file that is counted */
+    uint64_t row_count;
+    bool has_deletes;   /* see load_deletes */
+    const void *handle; /* the table's own */
 } Split;
 typedef VECTOR(Split) Splits;
 
 /* What a scan wants. */
 typedef struct TableRequest {
-    const bool *needed;         /* for each of the table's columns */
+    const bool *needed;         /* for each of the table's columns, then each hidden one */
     const Predicate *predicate; /* over the table's columns; NULL too when pruning is off */
 } TableRequest;
 
 typedef struct SplitList {
     Splits splits;
     TextList warnings; /* they reach the client as ERROR_UNREADABLE_FILE */
+    /* For EXPLAIN: what the table itself left out, and more to say, such as "manifests 1 kept, 3
+     * skipped", or NULL. */
+    uint64_t skipped_files;
+    uint64_t skipped_bytes;
+    const char *figures;
 } SplitList;
 
 /* Statistics steer plans, and never answer a query. -1 and NULL mean unknown. */
@@ -74,6 +89,17 @@ typedef struct TableMethods {
      * columns; all comes as unknown. Asked for joins, EXPLAIN and SHOW ... STATS. */
     bool (*get_statistics)(const Table *table, Arena *arena, const bool *needed,
                            TableStatistics *statistics, Error *error);
+
+    /* The rest are optional. Asked when a split that `has_deletes` is about to be read; the arena
+     * ends with that reading. */
+    bool (*load_deletes)(const Table *table, Arena *arena, const Split *split, Deletes *deletes,
+                         Error *error);
+    /* Of a column that is not hidden. Queries are planned on them, so they must be certain. */
+    Bounds (*split_bounds)(const Table *table, const Split *split, size_t column);
+    /* False only if no row matches. Asked during the run, when a join's keys have narrowed the
+     * predicate; split_bounds is tried too. */
+    bool (*split_may_match)(const Table *table, Arena *arena, const Split *split,
+                            const Predicate *predicate);
 } TableMethods;
 
 /* The first member of each kind's own struct. */
@@ -84,6 +110,10 @@ struct Table {
     const char *name; /* "catalog.database.table", for messages */
     Fields columns;
     VECTOR(size_t) partition_columns; /* in the order of a Partition's values */
+    /* Those that only their names select, such as _file. Their indexes follow the others'. Each
+     * comes from a fill, or has a reserved id (format/field_ids.h). */
+    Fields hidden_columns;
+    const char *version; /* for EXPLAIN, such as "snapshot 123"; or NULL */
 };
 
 /* Reads no data file, and refuses by name a table that Tarn cannot read. Copies the context; the
