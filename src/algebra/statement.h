@@ -579,5 +579,6 @@ typedef struct UserStatement {
      * otherwise a NULL database is the current one. */
     TableName object;
     bool on_everything;
+    bool everywhere;   /* REVOKE ALL, GRANT OPTION with no ON: at every level */
     bool grant_option; /* WITH GRANT OPTION, or a role's WITH ADMIN OPTION */
 } UserStatement;

@@ -1,7 +1,7 @@
 /* INSERT, REPLACE, UPDATE and DELETE. */
 #include "sql/parser.h"
 
-static Assignments read_assignments(Parser *parser) {
+Assignments read_assignments(Parser *parser) {
     Assignments assignments = {0};
     do {
         const Node *column = read_column(parser);
@@ -46,7 +46,7 @@ static void read_destination_and_source(Parser *parser, InsertStatement *insert)
     insert->table = read_table_name(parser);
     if (take(parser, "PARTITION")) {
         insert->partition = read_partition_keys(parser, false);
-        REFUSE_ANY(parser, "IF NOT EXISTS");
+        insert->if_not_exists = insert->overwrite && take(parser, "IF NOT EXISTS");
     }
     if (take(parser, "SET")) {
         read_assigned_row(parser, insert);
@@ -73,9 +73,14 @@ static InsertStatement *start_insert(Parser *parser, Node *node) {
 }
 
 void read_insert(Parser *parser, Node *node) {
+    DirectoryStatement *directory = try_directory(parser);
+    if (directory) {
+        directory->query = read_query(parser);
+        *node = (Node){.kind = NODE_INSERT_DIRECTORY, .directory = directory};
+        return;
+    }
     InsertStatement *insert = start_insert(parser, node);
     insert->ignore = take(parser, "IGNORE");
-    REFUSE_ANY(parser, "OVERWRITE LOCAL DIRECTORY", "OVERWRITE DIRECTORY");
     insert->overwrite = take(parser, "OVERWRITE");
     take(parser, "INTO");
     take(parser, "TABLE");

@@ -1,8 +1,6 @@
 /* The FROM clause: tables, derived tables, UNNEST and joins. */
 #include "sql/parser.h"
 
-static const Node *read_factor(Parser *parser);
-
 /* Hints name indexes to prefer, and change no result. */
 static void skip_index_hints(Parser *parser) {
     while (TAKE_ANY(parser, "USE INDEX", "USE KEY", "FORCE INDEX", "FORCE KEY", "IGNORE INDEX",
@@ -104,7 +102,7 @@ static const Node *read_joins(Parser *parser, const Token *start, const Node *le
     parser_enter(parser);
     for (Join join = {0}; try_join_operator(parser, &join); join = (Join){0}) {
         Token right_start = *peek(parser);
-        const Node *factor = read_factor(parser);
+        const Node *factor = read_table_factor(parser);
         const Node *following = factor;
         join.left = left;
         join.right = factor;
@@ -129,14 +127,15 @@ static const Node *read_list_after(Parser *parser, const Token *start, const Nod
     vector_push(parser->arena, &relations, read_joins(parser, start, first));
     while (take(parser, ",")) {
         Token next = *peek(parser);
-        vector_push(parser->arena, &relations, read_joins(parser, &next, read_factor(parser)));
+        vector_push(parser->arena, &relations,
+                    read_joins(parser, &next, read_table_factor(parser)));
     }
     return NEW_NODE(parser, *start, NODE_RELATION_LIST, .list = relations);
 }
 
 const Node *read_relation_list(Parser *parser) {
     Token start = *peek(parser);
-    return read_list_after(parser, &start, read_factor(parser));
+    return read_list_after(parser, &start, read_table_factor(parser));
 }
 
 /* What read_group returned, as a table. */
@@ -169,7 +168,7 @@ static const Node *read_group(Parser *parser) {
     return group;
 }
 
-static const Node *read_factor(Parser *parser) {
+const Node *read_table_factor(Parser *parser) {
     Token start = *peek(parser);
     if (TAKE_ANY(parser, "UNNEST (", "LATERAL UNNEST (")) {
         return read_unnest(parser, &start);

@@ -83,15 +83,26 @@ static PartitionTransform read_transform(Parser *parser) {
     return transform;
 }
 
+PartitionTransforms read_partition_transforms(Parser *parser) {
+    PartitionTransforms transforms = {0};
+    expect(parser, "(");
+    for (bool more = !next_is(parser, ")"); more; more = take(parser, ",")) {
+        vector_push(parser->arena, &transforms, read_transform(parser));
+    }
+    expect(parser, ")");
+    return transforms;
+}
+
 static void read_partitioning(Parser *parser, LakeOptions *lake) {
-    bool is_specification = take(parser, "SPEC");
+    if (take(parser, "SPEC")) {
+        lake->partition_transforms = read_partition_transforms(parser);
+        return;
+    }
     expect(parser, "(");
     bool has_types = peek_at(parser, 1)->kind == TOKEN_WORD;
     KeyDefinitions keys = {0};
     do {
-        if (is_specification) {
-            vector_push(parser->arena, &lake->partition_transforms, read_transform(parser));
-        } else if (has_types) {
+        if (has_types) {
             vector_push(parser->arena, &lake->partition_columns,
                         read_column_definition(parser, &keys));
         } else {
@@ -174,7 +185,7 @@ bool try_lake_clause(Parser *parser, LakeOptions *lake, unsigned *seen) {
         {"STORED AS", read_stored_as},         {"STORED BY", read_stored_by},
         {"LOCATION", read_location},           {"TBLPROPERTIES", read_table_properties},
     };
-    REFUSE_ANY(parser, "CLUSTERED BY", "SKEWED BY", "PROPERTIES");
+    REFUSE_ANY(parser, "CLUSTERED BY", "SKEWED BY");
     if (next_is(parser, "USING")) {
         parser_refuse(parser, "CREATE TABLE ... USING; write STORED AS or STORED BY ICEBERG");
     }
@@ -187,4 +198,52 @@ bool try_lake_clause(Parser *parser, LakeOptions *lake, unsigned *seen) {
         }
     }
     return false;
+}
+
+static void read_unset_properties(Parser *parser, AlterAction *action) {
+    action->if_exists = take(parser, "IF EXISTS");
+    expect(parser, "(");
+    do {
+        parser_set_property(parser, &action->properties, read_hive_text(parser, "a key in quotes"),
+                            "");
+    } while (take(parser, ","));
+    expect(parser, ")");
+}
+
+static void read_replaced_columns(Parser *parser, AlterAction *action) {
+    KeyDefinitions keys = {0};
+    expect(parser, "(");
+    do {
+        vector_push(parser->arena, &action->columns, read_column_definition(parser, &keys));
+    } while (take(parser, ","));
+    expect(parser, ")");
+    parser_refuse(parser, keys.count > 0 ? "a key in REPLACE COLUMNS" : NULL);
+}
+
+bool try_lake_action(Parser *parser, AlterAction *action) {
+    *action = (AlterAction){.kind = ALTER_SET_LOCATION};
+    if (take(parser, "PARTITION")) {
+        action->partition = read_partition_keys(parser, true);
+        if (!next_is(parser, "SET LOCATION")) {
+            parser_refuse(parser, "ALTER TABLE ... PARTITION (...) with anything but SET LOCATION");
+        }
+    }
+    if (take(parser, "SET LOCATION")) {
+        action->location = read_text(parser, "a path in quotes");
+    } else if (take(parser, "SET TBLPROPERTIES")) {
+        action->kind = ALTER_SET_PROPERTIES;
+        action->properties = read_hive_properties(parser);
+    } else if (take(parser, "UNSET TBLPROPERTIES")) {
+        action->kind = ALTER_UNSET_PROPERTIES;
+        read_unset_properties(parser, action);
+    } else if (take(parser, "SET PARTITION SPEC")) {
+        action->kind = ALTER_SET_PARTITION_SPEC;
+        action->transforms = read_partition_transforms(parser);
+    } else if (take(parser, "REPLACE COLUMNS")) {
+        action->kind = ALTER_REPLACE_COLUMNS;
+        read_replaced_columns(parser, action);
+    } else {
+        return false;
+    }
+    return true;
 }

@@ -26,11 +26,22 @@ static bool holds_word(Slice text, const char *word) {
     return false;
 }
 
-static bool is_secret_key(const Token *token) {
+static bool names_secret(Slice text) {
     static const char *const WORDS[] = {"password",  "secret",     "token",      "accessid",
                                         "accesskey", "access.key", "access_key", "access-key"};
-    for (size_t i = 0; token->text.length <= MAX_KEY_LENGTH && i < COUNT_OF(WORDS); i++) {
-        if (holds_word(token->text, WORDS[i])) {
+    for (size_t i = 0; text.length <= MAX_KEY_LENGTH && i < COUNT_OF(WORDS); i++) {
+        if (holds_word(text, WORDS[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As in CONFIGS = 'a=b#secret.key=c'. */
+static bool holds_secret_setting(Slice text) {
+    for (Slice setting; slice_split(&text, '#', &setting);) {
+        const char *equals = memchr(setting.data, '=', setting.length);
+        if (equals && names_secret((Slice){setting.data, (size_t)(equals - setting.data)})) {
             return true;
         }
     }
@@ -50,10 +61,16 @@ static bool is_address_with_password(Slice text) {
 static bool should_hide(const Masker *masker, const Token *token) {
     const Token *previous = &masker->previous;
     bool is_string = token->kind == TOKEN_STRING;
+    if (masker->previous_was_hidden && previous->kind != TOKEN_STRING &&
+        previous->text.data + previous->text.length == token->text.data) {
+        /* Hive's SET takes a value without quotes, which may be many tokens. */
+        return !token_is(token, ";") && !token_is(token, ",") && !token_is(token, ")");
+    }
     if (token->kind == TOKEN_SYMBOL) {
         return false;
     }
-    if (is_string && (masker->previous_was_hidden || is_address_with_password(token->text))) {
+    if (is_string && (masker->previous_was_hidden || is_address_with_password(token->text) ||
+                      holds_secret_setting(token->text))) {
         return true;
     }
     if (masker->after_secret_key &&
@@ -68,7 +85,9 @@ static bool should_hide(const Masker *masker, const Token *token) {
 
 static void note_token(Masker *masker, const Token *token, bool hidden) {
     bool is_link = token_is(token, "=") || token_is(token, ":=") || token_is(token, "(");
-    masker->after_secret_key = is_link ? masker->after_secret_key : is_secret_key(token);
+    bool continues_key = token_is(token, ".") || token_is(&masker->previous, ".");
+    masker->after_secret_key =
+        ((is_link || continues_key) && masker->after_secret_key) || names_secret(token->text);
     if (token_is(token, "IDENTIFIED") ||
         (token_is(token, "PASSWORD") && token_is(&masker->previous, "SET"))) {
         masker->in_password_statement = true;

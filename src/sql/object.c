@@ -13,9 +13,8 @@ static const char *read_one_string(Parser *parser, const char *what) {
     return parser_checked_text(parser, parser_unquote(parser, &token), what);
 }
 
-static Properties read_catalog_properties(Parser *parser) {
+Properties read_keyed_values(Parser *parser) {
     Properties properties = {0};
-    expect(parser, "PROPERTIES");
     take(parser, "=");
     expect(parser, "(");
     parser->holds_secrets = true;
@@ -38,7 +37,8 @@ void read_catalog_statement(Parser *parser, Node *node) {
         expect(parser, "SET");
     }
     if (node->kind == NODE_CREATE_CATALOG || node->kind == NODE_ALTER_CATALOG) {
-        catalog->properties = read_catalog_properties(parser);
+        expect(parser, "PROPERTIES");
+        catalog->properties = read_keyed_values(parser);
     }
 }
 

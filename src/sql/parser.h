@@ -25,9 +25,12 @@ typedef struct Parser {
     size_t nesting;
     size_t node_count;
     size_t parameter_count;
-    bool holds_secrets;    /* so messages must not quote the text */
-    bool in_on_duplicate;  /* where VALUES(...) is a function */
-    const char *row_alias; /* of INSERT ... VALUES ... AS alias */
+    bool holds_secrets; /* so messages must not quote the text */
+    bool in_external_table;
+    bool in_on_duplicate;   /* where VALUES(...) is a function */
+    const char *row_alias;  /* of INSERT ... VALUES ... AS alias */
+    size_t outfile_nesting; /* where INTO OUTFILE may stand; or 0 */
+    OutfileStatement *outfile;
 } Parser;
 
 /* Tokens (parser.c). A peeked token stays valid only until the next one is taken. */
@@ -162,8 +165,12 @@ const Node *read_limit_value(Parser *parser);
 /* NULL if no alias is next. */
 const char *read_alias(Parser *parser);
 const Node *read_relation_list(Parser *parser);
+/* A table, a subquery or something in parentheses. */
+const Node *read_table_factor(Parser *parser);
+/* Sets `outfile`, if INTO is next. */
+void read_into(Parser *parser);
 
-/* Parts of statements (table.c, lake.c) */
+/* Parts of statements (table.c, lake.c, change.c, file.c, object.c) */
 
 /* Adds to `keys` those that the column declares. */
 ColumnDefinition read_column_definition(Parser *parser, KeyDefinitions *keys);
@@ -172,6 +179,7 @@ void read_default(Parser *parser, ColumnDefinition *column);
 bool try_key_definition(Parser *parser, KeyDefinition *key);
 bool try_table_option(Parser *parser, TableOptions *options);
 bool try_character_option(Parser *parser, const char **collation);
+bool try_lake_action(Parser *parser, AlterAction *action);
 /* `seen` starts at 0, and keeps any clause from being taken twice. */
 bool try_lake_clause(Parser *parser, LakeOptions *lake, unsigned *seen);
 /* From the parenthesised columns on. */
@@ -184,6 +192,13 @@ void parser_set_property(Parser *parser, Properties *properties, const char *key
 const char *read_property_value(Parser *parser, const char *(*read_string)(Parser *, const char *));
 /* ('key' = 'value', ...) */
 Properties read_hive_properties(Parser *parser);
+/* [=] (KEY = 'value' ...), as catalogs and locations take them. */
+Properties read_keyed_values(Parser *parser);
+/* After SPEC. */
+PartitionTransforms read_partition_transforms(Parser *parser);
+Assignments read_assignments(Parser *parser);
+/* After INSERT: all but the query. NULL, with nothing taken, if no directory is next. */
+DirectoryStatement *try_directory(Parser *parser);
 /* After PARTITION. */
 PartitionKeys read_partition_keys(Parser *parser, bool needs_values);
 
@@ -224,5 +239,18 @@ void read_users(Parser *parser, Node *node);
 void read_set_password(Parser *parser, Node *node);
 void read_privileges(Parser *parser, Node *node);
 void read_show_grants(Parser *parser, Node *node);
+void read_roles(Parser *parser, Node *node);
+void read_set_role(Parser *parser, Node *node);
+void read_location_statement(Parser *parser, Node *node);
+void read_replace_location(Parser *parser, Node *node);
+void read_merge(Parser *parser, Node *node);
+void read_load(Parser *parser, Node *node);
+void read_backup(Parser *parser, Node *node);
+void read_maintenance(Parser *parser, Node *node);
+void read_publish(Parser *parser, Node *node);
+void read_locks(Parser *parser, Node *node);
+void read_create_function(Parser *parser, Node *node);
+void read_replace_function(Parser *parser, Node *node);
+void read_drop_function(Parser *parser, Node *node);
 /* user[@host], or CURRENT_USER. */
 UserSpecification read_account(Parser *parser);

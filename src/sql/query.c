@@ -141,15 +141,8 @@ static const Node *read_order_and_limit(Parser *parser, const Node *child) {
     return NEW_NODE(parser, start, NODE_LIMIT, .limit = limit);
 }
 
-static void refuse_into(Parser *parser) {
-    REFUSE_ANY(parser, "INTO OUTFILE", "INTO DUMPFILE");
-    if (next_is(parser, "INTO")) {
-        parser_refuse(parser, "SELECT ... INTO");
-    }
-}
-
 static bool read_locking(Parser *parser) {
-    refuse_into(parser);
+    read_into(parser);
     bool locking = TAKE_ANY(parser, "FOR UPDATE", "FOR SHARE", "LOCK IN SHARE MODE") != NULL;
     if (locking && take(parser, "OF")) {
         do {
@@ -158,7 +151,7 @@ static bool read_locking(Parser *parser) {
     }
     if (locking) {
         REFUSE_ANY(parser, "NOWAIT", "SKIP LOCKED");
-        refuse_into(parser);
+        read_into(parser);
     }
     return locking;
 }
@@ -214,7 +207,7 @@ static Projection read_select(Parser *parser) {
     do {
         vector_push(parser->arena, &select.targets, read_target(parser));
     } while (take(parser, ","));
-    refuse_into(parser);
+    read_into(parser);
     if (take(parser, "FROM") && !take(parser, "DUAL")) {
         select.child = read_relation_list(parser);
     }

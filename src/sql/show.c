@@ -53,6 +53,8 @@ static const ShowForm FORMS[] = {
     {"CHARACTER SET", SHOW_CHARACTER_SETS, FILTERED},
     {"CHARSET", SHOW_CHARACTER_SETS, FILTERED},
     {"COLLATION", SHOW_COLLATIONS, FILTERED},
+    {"FUNCTIONS", SHOW_FUNCTIONS, FROM_DATABASE | FILTERED},
+    {"TBLPROPERTIES", SHOW_PROPERTIES, OF_TABLE},
 };
 
 static const ShowForm *read_form(Parser *parser, unsigned needed) {
@@ -62,10 +64,9 @@ static const ShowForm *read_form(Parser *parser, unsigned needed) {
         }
     }
     const char *refused = TAKE_ANY(
-        parser, "LOCATIONS", "CREATE LOCATION", "FILES", "FUNCTIONS", "TBLPROPERTIES", "TRIGGERS",
-        "EVENTS", "PLUGINS", "PRIVILEGES", "PROFILES", "PROFILE", "OPEN TABLES", "ENGINE",
-        "EXTENDED", "FUNCTION STATUS", "PROCEDURE STATUS", "MASTER STATUS", "SLAVE STATUS",
-        "REPLICA STATUS", "REPLICAS", "BINARY LOGS", "BINLOG EVENTS", "CREATE USER",
+        parser, "TRIGGERS", "EVENTS", "PLUGINS", "PRIVILEGES", "PROFILES", "PROFILE", "OPEN TABLES",
+        "ENGINE", "EXTENDED", "FUNCTION STATUS", "PROCEDURE STATUS", "MASTER STATUS",
+        "SLAVE STATUS", "REPLICA STATUS", "REPLICAS", "BINARY LOGS", "BINLOG EVENTS", "CREATE USER",
         "CREATE FUNCTION", "CREATE PROCEDURE", "CREATE TRIGGER", "CREATE EVENT", "COUNT");
     if (refused) {
         parser_refuse(parser, arena_printf(parser->arena, "SHOW %s", refused));
@@ -133,26 +134,36 @@ void read_show(Parser *parser, Node *node) {
         read_limit(parser, show);
     } else if (form->kind == SHOW_PARTITIONS && take(parser, "PARTITION")) {
         show->partition = read_partition_keys(parser, true);
+    } else if (form->kind == SHOW_PROPERTIES && take(parser, "(")) {
+        show->like = read_text(parser, "a key in quotes");
+        expect(parser, ")");
     }
 }
 
 static bool next_is_explainable(Parser *parser) {
     return next_is_query(parser) || next_is(parser, "INSERT") || next_is(parser, "REPLACE") ||
-           next_is(parser, "UPDATE") || next_is(parser, "DELETE");
+           next_is(parser, "UPDATE") || next_is(parser, "DELETE") || next_is(parser, "MERGE INTO");
 }
 
 static void read_described_table(Parser *parser, Node *node) {
+    bool is_formatted = false;
     if (peek_at(parser, 1)->kind != TOKEN_END && !token_is(peek_at(parser, 1), ";")) {
-        const char *refused = TAKE_ANY(parser, "FORMATTED", "EXTENDED", "DATABASE", "FUNCTION",
-                                       "ALGEBRA", "FOR CONNECTION", "CREATE", "ALTER", "DROP");
+        is_formatted = TAKE_ANY(parser, "FORMATTED", "EXTENDED") != NULL;
+        const char *refused = TAKE_ANY(parser, "DATABASE", "FUNCTION", "ALGEBRA", "FOR CONNECTION",
+                                       "CREATE", "ALTER", "DROP");
         if (refused) {
             parser_refuse(parser, arena_printf(parser->arena, "DESC or EXPLAIN %s", refused));
         }
     }
     ShowStatement *show = start_show(parser, node);
-    show->kind = SHOW_COLUMNS;
+    show->kind = is_formatted ? SHOW_FORMATTED : SHOW_COLUMNS;
     show->name = read_table_name(parser);
-    if (next_is_name(parser) || peek(parser)->kind == TOKEN_STRING) {
+    if (is_formatted) {
+        if (take(parser, "PARTITION")) {
+            show->partition = read_partition_keys(parser, true);
+        }
+        parser_refuse(parser, next_is_name(parser) ? "DESCRIBE FORMATTED of one column" : NULL);
+    } else if (next_is_name(parser) || peek(parser)->kind == TOKEN_STRING) {
         show->like = read_word(parser, "a column name or pattern");
     }
 }
@@ -174,5 +185,11 @@ void read_describe(Parser *parser, Node *node) {
         return;
     }
     explain.statement = read_statement(parser);
+    NodeKind kind = explain.statement->kind;
+    if (kind == NODE_SELECT_OUTFILE || kind == NODE_INSERT_DIRECTORY || kind == NODE_MULTI_INSERT) {
+        parser_refuse(
+            parser,
+            "EXPLAIN of a statement that writes files or several tables; explain its query");
+    }
     node->explain = arena_copy(parser->arena, &explain, sizeof explain);
 }

@@ -9,9 +9,6 @@ static const char *const REFUSED[] = {
     "ALTER FUNCTION",
     "ALTER PROCEDURE",
     "ALTER INSTANCE",
-    "ALTER LOCATION",
-    "ANALYZE",
-    "BACKUP",
     "CALL",
     "CHANGE",
     "CHECK TABLE",
@@ -19,15 +16,10 @@ static const char *const REFUSED[] = {
     "CREATE EVENT",
     "CREATE FULLTEXT INDEX",
     "CREATE SPATIAL INDEX",
-    "CREATE FUNCTION",
     "CREATE TEMPORARY FUNCTION",
-    "CREATE OR REPLACE FUNCTION",
-    "CREATE LOCATION",
-    "CREATE OR REPLACE LOCATION",
     "CREATE OR REPLACE TABLE",
     "CREATE MATERIALIZED VIEW",
     "CREATE PROCEDURE",
-    "CREATE ROLE",
     "CREATE SEQUENCE",
     "CREATE SERVER",
     "CREATE TABLESPACE",
@@ -35,11 +27,8 @@ static const char *const REFUSED[] = {
     "CREATE TRIGGER",
     "DEALLOCATE PREPARE",
     "DROP EVENT",
-    "DROP FUNCTION",
-    "DROP LOCATION",
     "DROP PREPARE",
     "DROP PROCEDURE",
-    "DROP ROLE",
     "DROP TRIGGER",
     "EXECUTE ALGEBRA",
     "EXECUTE",
@@ -49,15 +38,9 @@ static const char *const REFUSED[] = {
     "HELP",
     "IMPORT TABLE",
     "INSTALL",
-    "LOAD DATA",
     "LOAD XML",
-    "LOCK TABLES",
-    "LOCK TABLE",
     "LOCK INSTANCE",
-    "MERGE",
-    "OPTIMIZE",
     "PREPARE",
-    "PUBLISH",
     "PURGE",
     "RELEASE SAVEPOINT",
     "RENAME USER",
@@ -65,17 +48,12 @@ static const char *const REFUSED[] = {
     "RESET",
     "RESTART",
     "SAVEPOINT",
-    "SET DEFAULT ROLE",
-    "SET ROLE",
     "SHUTDOWN",
     "SIGNAL",
     "START REPLICA",
     "START SLAVE",
     "STOP",
     "UNINSTALL",
-    "UNLOCK TABLES",
-    "UNLOCK TABLE",
-    "UNPUBLISH",
     "XA",
 };
 
@@ -93,6 +71,8 @@ static const struct {
     {"REPLACE", NODE_INSERT, read_replace},
     {"UPDATE", NODE_UPDATE, read_update},
     {"DELETE", NODE_DELETE, read_delete},
+    {"MERGE INTO", NODE_MERGE, read_merge},
+    {"LOAD DATA", NODE_LOAD_DATA, read_load},
     {"BEGIN WORK", NODE_BEGIN, read_begin},
     {"BEGIN", NODE_BEGIN, read_begin},
     {"START TRANSACTION", NODE_BEGIN, read_begin},
@@ -108,11 +88,17 @@ static const struct {
     {"CREATE EXTERNAL CATALOG", NODE_CREATE_CATALOG, read_catalog_statement},
     {"CREATE CATALOG", NODE_CREATE_CATALOG, read_catalog_statement},
     {"CREATE USER", NODE_CREATE_USER, read_users},
+    {"CREATE ROLE", NODE_CREATE_ROLE, read_roles},
+    {"CREATE LOCATION", NODE_CREATE_LOCATION, read_location_statement},
+    {"CREATE OR REPLACE LOCATION", NODE_CREATE_LOCATION, read_replace_location},
+    {"CREATE FUNCTION", NODE_CREATE_FUNCTION, read_create_function},
+    {"CREATE OR REPLACE FUNCTION", NODE_CREATE_FUNCTION, read_replace_function},
     {"CREATE", NODE_CREATE_VIEW, read_create_view},
     {"ALTER TABLE", NODE_ALTER_TABLE, read_alter_table},
     {"ALTER CATALOG", NODE_ALTER_CATALOG, read_catalog_statement},
     {"ALTER SYSTEM SET", NODE_ALTER_SYSTEM, read_set},
     {"ALTER USER", NODE_ALTER_USER, read_users},
+    {"ALTER LOCATION", NODE_ALTER_LOCATION, read_location_statement},
     {"ALTER", NODE_CREATE_VIEW, read_alter_view},
     {"DROP TABLE", NODE_DROP_TABLE, read_drop_tables},
     {"DROP TABLES", NODE_DROP_TABLE, read_drop_tables},
@@ -123,6 +109,9 @@ static const struct {
     {"DROP INDEX", NODE_ALTER_TABLE, read_drop_index},
     {"DROP CATALOG", NODE_DROP_CATALOG, read_catalog_statement},
     {"DROP USER", NODE_DROP_USER, read_users},
+    {"DROP ROLE", NODE_DROP_ROLE, read_roles},
+    {"DROP LOCATION", NODE_DROP_LOCATION, read_location_statement},
+    {"DROP FUNCTION", NODE_DROP_FUNCTION, read_drop_function},
     {"RENAME TABLE", NODE_RENAME_TABLE, read_rename_tables},
     {"RENAME TABLES", NODE_RENAME_TABLE, read_rename_tables},
     {"TRUNCATE TABLE", NODE_TRUNCATE, read_one_table},
@@ -131,11 +120,25 @@ static const struct {
     {"REFRESH TABLE", NODE_REFRESH_TABLE, read_one_table},
     {"MSCK REPAIR TABLE", NODE_REPAIR_TABLE, read_repair_table},
     {"REPAIR SYNC", NODE_REPAIR_SYNC, read_repair_sync},
+    {"ANALYZE", NODE_ANALYZE_TABLE, read_maintenance},
+    {"OPTIMIZE", NODE_OPTIMIZE_TABLE, read_maintenance},
+    {"PUBLISH TABLE", NODE_PUBLISH_TABLE, read_publish},
+    {"UNPUBLISH TABLE", NODE_UNPUBLISH_TABLE, read_publish},
+    {"BACKUP TO", NODE_BACKUP, read_backup},
+    {"LOCK TABLES", NODE_LOCK_TABLES, read_locks},
+    {"LOCK TABLE", NODE_LOCK_TABLES, read_locks},
+    {"UNLOCK TABLES", NODE_UNLOCK_TABLES, read_locks},
+    {"UNLOCK TABLE", NODE_UNLOCK_TABLES, read_locks},
     {"USE", NODE_USE, read_use},
     {"SET CATALOG", NODE_SET_CATALOG, read_catalog_statement},
     {"SET PASSWORD", NODE_ALTER_USER, read_set_password},
+    {"SET ROLE", NODE_SET_ROLE, read_set_role},
+    {"SET DEFAULT ROLE", NODE_SET_DEFAULT_ROLE, read_set_role},
     {"SET", NODE_SET, read_set},
     {"SHOW GRANTS", NODE_SHOW_GRANTS, read_show_grants},
+    {"SHOW LOCATIONS", NODE_SHOW_LOCATIONS, read_location_statement},
+    {"SHOW CREATE LOCATION", NODE_SHOW_CREATE_LOCATION, read_location_statement},
+    {"SHOW FILES IN LOCATION", NODE_SHOW_FILES, read_location_statement},
     {"SHOW", NODE_SHOW, read_show},
     {"EXPLAIN", NODE_EXPLAIN, read_describe},
     {"DESCRIBE", NODE_EXPLAIN, read_describe},
@@ -154,13 +157,24 @@ static const Node *read_after_common_tables(Parser *parser) {
     return changes_rows ? read_statement(parser) : read_query_body(parser);
 }
 
+static const Node *read_outermost_query(Parser *parser) {
+    Token start = *peek(parser);
+    parser_enter(parser);
+    parser->outfile_nesting = parser->nesting;
+    const Node *query = next_is(parser, "WITH") ? read_with(parser, read_after_common_tables)
+                                                : read_query_body(parser);
+    parser_leave(parser);
+    if (!parser->outfile) {
+        return query;
+    }
+    parser->outfile->query = query;
+    return NEW_NODE(parser, start, NODE_SELECT_OUTFILE, .outfile = parser->outfile);
+}
+
 const Node *read_statement(Parser *parser) {
     Token start = *peek(parser);
-    if (next_is(parser, "WITH")) {
-        return read_with(parser, read_after_common_tables);
-    }
     if (next_is_query(parser)) {
-        return read_query(parser);
+        return read_outermost_query(parser);
     }
     parser_refuse(parser, take_one_of(parser, REFUSED, COUNT_OF(REFUSED)));
     for (size_t i = 0; i < COUNT_OF(RULES); i++) {

@@ -80,6 +80,14 @@ static bool try_column_attribute(Parser *parser, ColumnDefinition *column, KeyDe
     return true;
 }
 
+/* AS (external$tablecol1), in an ODPS table. */
+static void read_mapping(Parser *parser, ColumnDefinition *column) {
+    if (parser->in_external_table && !column->mapped_to && take(parser, "AS (")) {
+        column->mapped_to = read_lower_word(parser, "external$tablecolN or the like");
+        expect(parser, ")");
+    }
+}
+
 ColumnDefinition read_column_definition(Parser *parser, KeyDefinitions *keys) {
     ColumnDefinition column = {.name = read_name(parser, "a column name")};
     if (take(parser, "SERIAL")) {
@@ -90,8 +98,9 @@ ColumnDefinition read_column_definition(Parser *parser, KeyDefinitions *keys) {
     } else {
         read_column_type(parser, &column);
     }
-    while (try_column_attribute(parser, &column, keys)) {
-    }
+    do {
+        read_mapping(parser, &column);
+    } while (try_column_attribute(parser, &column, keys));
     refuse_constraints(parser);
     if (next_is(parser, "GENERATED") || next_is(parser, "AS")) {
         parser_refuse(parser, "generated columns");
@@ -222,6 +231,25 @@ static void read_elements(Parser *parser, CreateTableStatement *create) {
     expect(parser, ")");
 }
 
+/* After PROPERTIES. */
+static void read_odps_clauses(Parser *parser, CreateTableStatement *create) {
+    create->external_properties = read_keyed_values(parser);
+    if (take(parser, "PARTITION BY")) {
+        create->external_partitions = read_column_names(parser);
+    }
+    if (take_option(parser, "COMMENT")) {
+        create->options.comment = read_text(parser, "a comment");
+    }
+    const TableOptions *options = &create->options;
+    if (!parser->in_external_table) {
+        parser_refuse(parser, "PROPERTIES in CREATE TABLE; write CREATE EXTERNAL TABLE");
+    } else if (create->lake.first_clause || create->like.table || create->keys.count > 0 ||
+               options->engine || options->collation || options->auto_increment > 0) {
+        parser_refuse(parser,
+                      "keys, LIKE, or MySQL's or Hive's options in a table with PROPERTIES");
+    }
+}
+
 static CreateTableStatement *read_table(Parser *parser, Node *node) {
     CreateTableStatement *create = arena_new(parser->arena, CreateTableStatement);
     node->create_table = create;
@@ -242,6 +270,14 @@ static CreateTableStatement *read_table(Parser *parser, Node *node) {
            try_lake_clause(parser, &create->lake, &lake_clauses)) {
         take(parser, ",");
     }
+    if (take(parser, "PROPERTIES")) {
+        node->kind = NODE_CREATE_ODPS_TABLE;
+        read_odps_clauses(parser, create);
+        return create;
+    }
+    for (size_t i = 0; i < create->columns.count; i++) {
+        parser_refuse(parser, create->columns.items[i].mapped_to ? "generated columns" : NULL);
+    }
     if (TAKE_ANY(parser, "IGNORE", "REPLACE")) {
         parser_refuse(parser, "IGNORE or REPLACE in CREATE TABLE ... SELECT");
     }
@@ -260,6 +296,7 @@ void read_create_temporary_table(Parser *parser, Node *node) {
 }
 
 void read_create_external_table(Parser *parser, Node *node) {
+    parser->in_external_table = true;
     LakeOptions *lake = &read_table(parser, node)->lake;
     lake->external = true;
     lake->first_clause = "EXTERNAL";
