@@ -1,6 +1,7 @@
 #include "net/socket.h"
 
-#include "base/condition.h"
+#include "base/cursor.h"
+#include "base/errand.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -90,73 +91,59 @@ static bool wait_until_ready(Socket *socket, short events, int64_t deadline, Err
     return false;
 }
 
-/* getaddrinfo has no time limit, so it runs on a thread that the caller can leave behind.
- * Whichever of the two lets go last frees this. */
 typedef struct Lookup {
-    pthread_mutex_t mutex;
-    pthread_cond_t finished;
-    int holders;
     char host[HOST_MAX_LENGTH + 1];
     char port[8];
     int status;
     struct addrinfo *found;
 } Lookup;
 
-/* The caller holds the mutex. */
-static void let_go(Lookup *lookup) {
-    bool last = --lookup->holders == 0;
-    pthread_cond_signal(&lookup->finished);
-    pthread_mutex_unlock(&lookup->mutex);
-    if (last) {
-        if (lookup->found) {
-            freeaddrinfo(lookup->found);
-        }
-        free(lookup);
-    }
-}
-
-static void *run_lookup(void *argument) {
-    Lookup *lookup = argument;
+static void run_lookup(void *data) {
+    Lookup *lookup = data;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     lookup->status = getaddrinfo(lookup->host, lookup->port, &hints, &lookup->found);
-    pthread_mutex_lock(&lookup->mutex);
-    let_go(lookup);
-    return NULL;
 }
 
-static struct addrinfo *look_up(Socket *socket, const NetAddress *address, int64_t deadline,
-                                Error *error) {
+static void release_lookup(void *data) {
+    Lookup *lookup = data;
+    if (lookup->found) {
+        freeaddrinfo(lookup->found);
+    }
+    free(lookup);
+}
+
+/* The caller releases the result. */
+static Lookup *look_up(Socket *socket, const NetAddress *address, Error *error) {
+    int64_t deadline = clock_monotonic() + socket->timeout_micros;
     Lookup *lookup = memory_allocate(sizeof *lookup);
-    *lookup = (Lookup){
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .finished = PTHREAD_COND_INITIALIZER,
-        .holders = 2,
-    };
     snprintf(lookup->host, sizeof lookup->host, "%s", address->host);
     snprintf(lookup->port, sizeof lookup->port, "%d", address->port);
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, run_lookup, lookup);
-    if (failure != 0) {
-        free(lookup);
-        (void)fail_system(error, failure);
+    Errand errand = {
+        .run = run_lookup,
+        .release = release_lookup,
+        .data = lookup,
+        .timeout_micros = socket->timeout_micros,
+        .cancel = socket->cancel,
+    };
+    if (!errand_run(&errand, error)) {
+        socket->timed_out = clock_monotonic() >= deadline;
         return NULL;
     }
-    pthread_detach(thread);
-
-    pthread_mutex_lock(&lookup->mutex);
-    int64_t micros = 0;
-    while (lookup->holders == 2 && next_sleep(socket, deadline, &micros, error)) {
-        condition_wait(&lookup->finished, &lookup->mutex, micros);
-    }
-    struct addrinfo *found = NULL;
-    if (lookup->holders == 1 && lookup->status != 0) {
+    if (lookup->status != 0) {
         error_set(error, ERROR_CONNECTION_LOST, "%s", gai_strerror(lookup->status));
-    } else if (lookup->holders == 1) {
-        found = lookup->found;
-        lookup->found = NULL;
+        release_lookup(lookup);
+        return NULL;
     }
-    let_go(lookup);
-    return found;
+    return lookup;
+}
+
+bool socket_look_up(Socket *socket, const NetAddress *address, Error *error) {
+    Lookup *lookup = look_up(socket, address, error);
+    if (!lookup) {
+        return false;
+    }
+    release_lookup(lookup);
+    return true;
 }
 
 static bool connect_to(Socket *connection, const struct addrinfo *peer, int64_t deadline,
@@ -184,16 +171,16 @@ static bool connect_to(Socket *connection, const struct addrinfo *peer, int64_t 
 bool socket_connect(Socket *socket, const NetAddress *address, Error *error) {
     int64_t deadline = clock_monotonic() + socket->timeout_micros;
     socket->timed_out = false;
-    struct addrinfo *peers = look_up(socket, address, deadline, error);
-    if (!peers) {
+    Lookup *lookup = look_up(socket, address, error);
+    if (!lookup) {
         return false;
     }
     bool connected = false;
-    for (const struct addrinfo *peer = peers; peer && !connected; peer = peer->ai_next) {
+    for (const struct addrinfo *peer = lookup->found; peer && !connected; peer = peer->ai_next) {
         socket_close(socket);
         connected = connect_to(socket, peer, deadline, error);
     }
-    freeaddrinfo(peers);
+    release_lookup(lookup);
     if (!connected) {
         socket_close(socket);
     }
@@ -201,6 +188,11 @@ bool socket_connect(Socket *socket, const NetAddress *address, Error *error) {
 }
 
 void socket_close(Socket *socket) {
+    if (socket->layer) {
+        buffer_release(&socket->layer->received);
+        socket->layer->destroy(socket->layer);
+        socket->layer = NULL;
+    }
     if (socket->descriptor >= 0) {
         close(socket->descriptor);
         socket->descriptor = -1;
@@ -209,6 +201,13 @@ void socket_close(Socket *socket) {
 
 bool socket_send(Socket *socket, Slice bytes, Error *error) {
     socket->timed_out = false;
+    SocketLayer *layer = socket->layer;
+    if (layer) {
+        socket->layer = NULL;
+        bool sent = layer->send(layer, socket, bytes, error);
+        socket->layer = layer;
+        return sent;
+    }
     while (bytes.length > 0) {
         ssize_t sent = send(socket->descriptor, bytes.data, bytes.length, MSG_NOSIGNAL);
         if (sent >= 0) {
@@ -223,15 +222,14 @@ bool socket_send(Socket *socket, Slice bytes, Error *error) {
     return true;
 }
 
-bool socket_receive(Socket *socket, Buffer *buffer, Error *error) {
+/* These two give the number of bytes received, which is 0 only after a failure. */
+static size_t receive_bare(Socket *socket, void *bytes, size_t size, Error *error) {
     int64_t deadline = clock_monotonic() + socket->timeout_micros;
-    socket->timed_out = false;
-    while (wait_until_ready(socket, POLLIN, deadline, error)) {
-        char *room = buffer_reserve(buffer, RECEIVE_SIZE);
-        ssize_t received = recv(socket->descriptor, room, RECEIVE_SIZE, 0);
+    for (bool ready = cancel_check(socket->cancel, error); ready;
+         ready = wait_until_ready(socket, POLLIN, deadline, error)) {
+        ssize_t received = recv(socket->descriptor, bytes, size, 0);
         if (received > 0) {
-            buffer->length += (size_t)received;
-            return true;
+            return (size_t)received;
         }
         if (received == 0) {
             return fail(error, ERROR_CONNECTION_LOST, "it closed the connection");
@@ -240,10 +238,71 @@ bool socket_receive(Socket *socket, Buffer *buffer, Error *error) {
             return fail_system(error, errno);
         }
     }
-    return false;
+    return 0;
+}
+
+static size_t receive_some(Socket *socket, void *bytes, size_t size, Error *error) {
+    socket->timed_out = false;
+    SocketLayer *layer = socket->layer;
+    if (!layer) {
+        return receive_bare(socket, bytes, size, error);
+    }
+    while (layer->taken == layer->received.length) {
+        layer->taken = 0;
+        layer->received.length = 0;
+        socket->layer = NULL;
+        bool received = layer->receive(layer, socket, error);
+        socket->layer = layer;
+        if (!received) {
+            return 0;
+        }
+    }
+    size = MINIMUM(size, layer->received.length - layer->taken);
+    memcpy(bytes, layer->received.data + layer->taken, size);
+    layer->taken += size;
+    return size;
+}
+
+bool socket_receive(Socket *socket, Buffer *buffer, Error *error) {
+    size_t size = receive_some(socket, buffer_reserve(buffer, RECEIVE_SIZE), RECEIVE_SIZE, error);
+    buffer->length += size;
+    return size > 0;
+}
+
+bool socket_receive_exactly(Socket *socket, void *bytes, size_t size, Error *error) {
+    for (size_t done = 0; done < size;) {
+        size_t received = receive_some(socket, (char *)bytes + done, size - done, error);
+        if (received == 0) {
+            return false;
+        }
+        done += received;
+    }
+    return true;
+}
+
+bool socket_receive_frame(Socket *socket, size_t limit, Buffer *frame, Error *error) {
+    char prefix[4];
+    if (!socket_receive_exactly(socket, prefix, sizeof prefix, error)) {
+        return false;
+    }
+    Cursor cursor = cursor_over((Slice){prefix, sizeof prefix});
+    size_t size = cursor_big_endian(&cursor, sizeof prefix);
+    if (size > limit) {
+        return fail(error, ERROR_CONNECTION_LOST,
+                    "it announced a message of %zu bytes, over the limit of %zu; it may speak "
+                    "another protocol",
+                    size, limit);
+    }
+    frame->length = 0;
+    if (!socket_receive_exactly(socket, buffer_reserve(frame, size + 1), size, error)) {
+        return false;
+    }
+    frame->length = size;
+    return true;
 }
 
 bool socket_is_quiet(const Socket *socket) {
     struct pollfd watched = {.fd = socket->descriptor, .events = POLLIN};
-    return socket->descriptor >= 0 && poll(&watched, 1, 0) == 0;
+    bool unread = socket->layer && socket->layer->taken < socket->layer->received.length;
+    return socket->descriptor >= 0 && !unread && poll(&watched, 1, 0) == 0;
 }
