@@ -46,21 +46,13 @@ enum {
     PARTITION_PARAMETERS = 7,
     PARTITION_CATALOG = 9,
 
-    STATISTICS_COLUMN = 1,
-    STATISTICS_DATA = 3,
+    FUNCTION_NAME = 1,
+    FUNCTION_DATABASE = 2,
+    FUNCTION_CLASS = 3,
+    FUNCTION_OWNER = 4,
+    FUNCTION_CREATE_TIME = 6,
+    FUNCTION_DEFINITION = 31, /* Tarn's own: Hive has only Java functions */
 };
-
-/* The members of the union ColumnStatisticsData. */
-typedef enum StatisticsKind {
-    STATISTICS_OF_BOOLEAN = 1,
-    STATISTICS_OF_INTEGER = 2,
-    STATISTICS_OF_DOUBLE = 3,
-    STATISTICS_OF_STRING = 4,
-    STATISTICS_OF_BINARY = 5,
-    STATISTICS_OF_DECIMAL = 6,
-    STATISTICS_OF_DATE = 7,
-    STATISTICS_OF_TIMESTAMP = 8,
-} StatisticsKind;
 
 static void put_columns(Buffer *out, int id, const MetaColumns *columns) {
     thrift_begin_list(out, id, THRIFT_STRUCT, columns->count);
@@ -248,78 +240,31 @@ bool meta_read_partition(Arena *arena, ThriftValue value, const MetaTable *table
                 table->database, table->name, partition->values.count, table->partition_keys.count);
 }
 
-/* Decimal is {1: big-endian two's complement, 3: scale}. */
-static Value read_decimal(ThriftValue value) {
+void meta_write_function(Buffer *out, const MetaFunction *function) {
+    thrift_put_text(out, FUNCTION_NAME, function->name);
+    thrift_put_text(out, FUNCTION_DATABASE, function->database);
+    thrift_put_text(out, FUNCTION_CLASS, function->class_name);
+    thrift_put_text(out, FUNCTION_OWNER, function->owner);
+    thrift_put_integer(out, FUNCTION_CREATE_TIME, THRIFT_I32, function->create_time);
+    thrift_put_text(out, FUNCTION_DEFINITION, function->definition);
+    thrift_end(out);
+}
+
+MetaFunction *meta_read_function(Arena *arena, ThriftValue value, Error *error) {
     ThriftFields fields = thrift_fields(value);
-    Slice bytes = thrift_bytes(fields.at[1]);
-    int64_t scale = thrift_integer(fields.at[3], -1);
-    if (bytes.length == 0 || bytes.length > sizeof(Int128) || scale < 0 ||
-        scale > DECIMAL_MAX_PRECISION) {
-        return (Value){0};
+    MetaFunction *function = arena_new(arena, MetaFunction);
+    *function = (MetaFunction){
+        .database = thrift_text(arena, fields.at[FUNCTION_DATABASE]),
+        .name = thrift_text(arena, fields.at[FUNCTION_NAME]),
+        .class_name = thrift_text(arena, fields.at[FUNCTION_CLASS]),
+        .definition = thrift_text(arena, fields.at[FUNCTION_DEFINITION]),
+        .owner = thrift_text(arena, fields.at[FUNCTION_OWNER]),
+        .create_time = (int32_t)thrift_integer(fields.at[FUNCTION_CREATE_TIME], 0),
+    };
+    if (!function->database || !function->name ||
+        (!function->class_name && !function->definition)) {
+        error_set(error, ERROR_METASTORE, "The metastore gave a function with no name or no class");
+        return NULL;
     }
-    UInt128 unscaled = (uint8_t)bytes.data[0] >= 0x80 ? ~(UInt128)0 : 0;
-    for (size_t i = 0; i < bytes.length; i++) {
-        unscaled = unscaled << 8 | (uint8_t)bytes.data[i];
-    }
-    return value_decimal((Int128)unscaled, (int)scale);
-}
-
-static Value read_bound(StatisticsKind kind, ThriftValue bound) {
-    if (bound.type == THRIFT_ABSENT) {
-        return (Value){0};
-    }
-    switch (kind) {
-    case STATISTICS_OF_INTEGER:
-        return value_integer(thrift_integer(bound, 0));
-    case STATISTICS_OF_DOUBLE:
-        return value_double(thrift_double(bound, 0));
-    case STATISTICS_OF_DECIMAL:
-        return read_decimal(bound);
-    case STATISTICS_OF_DATE: {
-        int64_t days = thrift_integer(thrift_fields(bound).at[1], INT64_MAX);
-        return days == (int32_t)days ? (Value){.kind = VALUE_DATE, .integer = days} : (Value){0};
-    }
-    default:
-        return (Value){0};
-    }
-}
-
-/* Each kind has the null count as field 3 and, if it has one, the distinct count as field 4. */
-static void read_column_data(StatisticsKind kind, ThriftValue data, MetaColumnStatistics *column) {
-    ThriftFields fields = thrift_fields(data);
-    column->null_count = thrift_integer(fields.at[3], -1);
-    column->distinct_count = thrift_integer(fields.at[4], -1);
-    if (kind == STATISTICS_OF_BOOLEAN) {
-        int64_t trues = thrift_integer(fields.at[1], -1);
-        int64_t falses = thrift_integer(fields.at[2], -1);
-        column->distinct_count = trues < 0 || falses < 0 ? -1 : (trues > 0) + (falses > 0);
-    } else if (kind == STATISTICS_OF_STRING || kind == STATISTICS_OF_BINARY) {
-        column->maximum_length = thrift_integer(fields.at[1], -1);
-        column->average_length = thrift_double(fields.at[2], -1);
-    } else {
-        column->least = read_bound(kind, fields.at[1]);
-        column->greatest = read_bound(kind, fields.at[2]);
-    }
-}
-
-void meta_read_statistics(Arena *arena, ThriftValue list, const char *partition,
-                          MetaStatistics *statistics) {
-    ThriftItems items = thrift_items(list);
-    ThriftValue item;
-    while (thrift_next(&items, &item)) {
-        ThriftFields fields = thrift_fields(item);
-        ThriftFields data = thrift_fields(fields.at[STATISTICS_DATA]);
-        for (int kind = STATISTICS_OF_BOOLEAN; kind <= STATISTICS_OF_TIMESTAMP; kind++) {
-            if (data.at[kind].type == THRIFT_STRUCT) {
-                MetaColumnStatistics column = {
-                    .column = text_or(arena, fields.at[STATISTICS_COLUMN], ""),
-                    .partition = partition,
-                    .average_length = -1,
-                    .maximum_length = -1,
-                };
-                read_column_data((StatisticsKind)kind, data.at[kind], &column);
-                vector_push(arena, statistics, column);
-            }
-        }
-    }
+    return function;
 }

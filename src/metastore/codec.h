@@ -20,3 +20,10 @@ MUST_USE bool meta_read_partition(Arena *arena, ThriftValue value, const MetaTab
 /* Appends a list of ColumnStatisticsObj. */
 void meta_read_statistics(Arena *arena, ThriftValue list, const char *partition,
                           MetaStatistics *statistics);
+/* Writes such a list as field `id`, from the entries of one partition or of the table, which start
+ * at `*next`. Moves that past them. */
+void meta_put_statistics(Arena *arena, Buffer *out, int id, const MetaTable *table,
+                         const MetaStatistics *statistics, size_t *next);
+
+void meta_write_function(Buffer *out, const MetaFunction *function);
+MetaFunction *meta_read_function(Arena *arena, ThriftValue value, Error *error);

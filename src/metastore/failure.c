@@ -24,6 +24,19 @@ bool meta_refuse_table(const MetaCall *call, ErrorCode code, const char *databas
                 call->store->catalog);
 }
 
+bool meta_refuse_function(const MetaCall *call, ErrorCode code, const char *database,
+                          const char *function, Error *error) {
+    return fail(error, code, "FUNCTION %s.%s %s in catalog '%s'", database, function,
+                code == ERROR_FUNCTION_EXISTS ? "already exists" : "does not exist",
+                call->store->catalog);
+}
+
+bool meta_refuse_swap(const MetaCall *call, const char *database, const char *table, Error *error) {
+    return fail(error, ERROR_CONFLICT,
+                "Another writer committed to table '%s.%s.%s' first; run the statement again",
+                call->store->catalog, database, table);
+}
+
 bool meta_refuse_partition(const MetaCall *call, ErrorCode code, const MetaTable *table,
                            const TextList *values, Error *error) {
     return fail(error, code, "Partition '%s' of table '%s.%s.%s' %s",

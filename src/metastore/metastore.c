@@ -102,6 +102,11 @@ bool metastore_alter_table(MetaCall *call, const MetaTable *table, Error *error)
     return CHANGE(alter_table, "alter a table", table);
 }
 
+bool metastore_rename_table(MetaCall *call, const MetaTable *table, const char *new_database,
+                            const char *new_name, Error *error) {
+    return CHANGE(rename_table, "rename a table", table, new_database, new_name);
+}
+
 bool metastore_drop_table(MetaCall *call, const char *database, const char *name, bool delete_data,
                           Error *error) {
     return CHANGE(drop_table, "drop a table", database, name, delete_data);
@@ -145,4 +150,49 @@ bool metastore_get_write_ids(MetaCall *call, const MetaTable *table, MetaWriteId
                              Error *error) {
     *ids = (MetaWriteIds){.least_open = INT64_MAX};
     return READ(get_write_ids, "hold transactional tables", table, ids);
+}
+
+bool metastore_set_statistics(MetaCall *call, const MetaTable *table,
+                              const MetaStatistics *statistics, Error *error) {
+    return statistics->count == 0 ||
+           CHANGE(set_statistics, "store column statistics", table, statistics);
+}
+
+bool metastore_list_functions(MetaCall *call, const char *database, TextList *names, Error *error) {
+    *names = (TextList){0};
+    return !call->store->methods->list_functions ||
+           (READ(list_functions, "list functions", database, names) && sort_names(names));
+}
+
+bool metastore_find_function(MetaCall *call, const char *database, const char *name,
+                             MetaFunction **function, Error *error) {
+    *function = NULL;
+    return !call->store->methods->find_function ||
+           READ(find_function, "describe a function", database, name, function);
+}
+
+bool metastore_create_function(MetaCall *call, const MetaFunction *function, Error *error) {
+    return CHANGE(create_function, "create a function", function);
+}
+
+bool metastore_drop_function(MetaCall *call, const char *database, const char *name, Error *error) {
+    return CHANGE(drop_function, "drop a function", database, name);
+}
+
+bool metastore_takes_updates(const Metastore *store) {
+    return store->methods->update_iceberg != NULL;
+}
+
+bool metastore_swap_table(MetaCall *call, const MetaTable *table, const char *base, Error *error) {
+    return CHANGE(swap_table, "commit to an Iceberg table", table, base);
+}
+
+bool metastore_create_iceberg(MetaCall *call, const char *database, const char *name, Slice request,
+                              Slice *metadata, Error *error) {
+    return CHANGE(create_iceberg, "create an Iceberg table", database, name, request, metadata);
+}
+
+bool metastore_update_iceberg(MetaCall *call, const char *database, const char *name, Slice request,
+                              Error *error) {
+    return CHANGE(update_iceberg, "commit to an Iceberg table", database, name, request);
 }

@@ -6,6 +6,8 @@
 #include "base/cancel.h"
 #include "metastore/model.h"
 
+#include <pthread.h>
+
 typedef struct Metastore Metastore;
 
 /* Who is asking: MetaCall call = {.store = ..., .arena = ..., .cancel = ...}. One thread may use
@@ -50,6 +52,10 @@ MUST_USE bool metastore_create_table(MetaCall *call, const MetaTable *table, Err
 /* Replaces the definition. ERROR_WRONG_USAGE if the metastore rules the change out, as it does
  * when the column at some position gets an incompatible type. */
 MUST_USE bool metastore_alter_table(MetaCall *call, const MetaTable *table, Error *error);
+/* `table` is the definition as it was read. ERROR_TABLE_EXISTS. A Hive Metastore moves the files of
+ * a managed table that lies at its default location. */
+MUST_USE bool metastore_rename_table(MetaCall *call, const MetaTable *table,
+                                     const char *new_database, const char *new_name, Error *error);
 /* With `delete_data`, the metastore deletes the files of a managed table. */
 MUST_USE bool metastore_drop_table(MetaCall *call, const char *database, const char *name,
                                    bool delete_data, Error *error);
@@ -78,8 +84,41 @@ MUST_USE bool metastore_drop_partition(MetaCall *call, const MetaTable *table,
 MUST_USE bool metastore_get_statistics(MetaCall *call, const MetaTable *table,
                                        const TextList *partitions, const TextList *columns,
                                        MetaStatistics *statistics, Error *error);
+/* Replaces the statistics of those columns. Either every entry names a partition, with those of one
+ * partition adjacent, or none does. A column of a type that has no statistics is skipped. */
+MUST_USE bool metastore_set_statistics(MetaCall *call, const MetaTable *table,
+                                       const MetaStatistics *statistics, Error *error);
 MUST_USE bool metastore_get_write_ids(MetaCall *call, const MetaTable *table, MetaWriteIds *ids,
                                       Error *error);
+
+/* A kind of metastore that keeps no functions lists and finds none. */
+MUST_USE bool metastore_list_functions(MetaCall *call, const char *database, TextList *names,
+                                       Error *error);
+/* NULL if it or its database is absent. */
+MUST_USE bool metastore_find_function(MetaCall *call, const char *database, const char *name,
+                                      MetaFunction **function, Error *error);
+/* ERROR_FUNCTION_EXISTS. */
+MUST_USE bool metastore_create_function(MetaCall *call, const MetaFunction *function, Error *error);
+/* ERROR_UNKNOWN_FUNCTION. */
+MUST_USE bool metastore_drop_function(MetaCall *call, const char *database, const char *name,
+                                      Error *error);
+
+/* Iceberg tables change in one of two ways. Most metastores only point at a metadata file, which
+ * the writer makes. A REST catalog is sent the changes, and writes that file itself. */
+bool metastore_takes_updates(const Metastore *store);
+/* Replaces the definition if its `metadata_location` is still `base`: else ERROR_CONFLICT. Hold the
+ * table's lock (lock.h) from before reading the definition. */
+MUST_USE bool metastore_swap_table(MetaCall *call, const MetaTable *table, const char *base,
+                                   Error *error);
+/* `request` is the JSON of the REST protocol's CreateTableRequest, and `metadata` receives that of
+ * the table's metadata. ERROR_TABLE_EXISTS. */
+MUST_USE bool metastore_create_iceberg(MetaCall *call, const char *database, const char *name,
+                                       Slice request, Slice *metadata, Error *error);
+/* `request` is a CommitTableRequest. ERROR_CONFLICT if one of its requirements is not met. */
+MUST_USE bool metastore_update_iceberg(MetaCall *call, const char *database, const char *name,
+                                       Slice request, Error *error);
+
+struct MetaLock;
 
 /* For the implementations. A method that is NULL gives ERROR_NOT_SUPPORTED, except that
  * get_tables then uses find_table. Database and table names arrive as the user wrote them; lists
@@ -113,6 +152,25 @@ typedef struct MetastoreMethods {
     bool (*get_statistics)(MetaCall *call, const MetaTable *table, const TextList *partitions,
                            const TextList *columns, MetaStatistics *statistics, Error *error);
     bool (*get_write_ids)(MetaCall *call, const MetaTable *table, MetaWriteIds *ids, Error *error);
+    bool (*rename_table)(MetaCall *call, const MetaTable *table, const char *new_database,
+                         const char *new_name, Error *error);
+    bool (*set_statistics)(MetaCall *call, const MetaTable *table, const MetaStatistics *statistics,
+                           Error *error);
+    bool (*list_functions)(MetaCall *call, const char *database, TextList *names, Error *error);
+    bool (*find_function)(MetaCall *call, const char *database, const char *name,
+                          MetaFunction **function, Error *error);
+    bool (*create_function)(MetaCall *call, const MetaFunction *function, Error *error);
+    bool (*drop_function)(MetaCall *call, const char *database, const char *name, Error *error);
+    bool (*swap_table)(MetaCall *call, const MetaTable *table, const char *base, Error *error);
+    bool (*create_iceberg)(MetaCall *call, const char *database, const char *name, Slice request,
+                           Slice *metadata, Error *error);
+    bool (*update_iceberg)(MetaCall *call, const char *database, const char *name, Slice request,
+                           Error *error);
+    /* For a store that other processes share; lock.c excludes this one's threads by itself.
+     * `heartbeat` runs on any thread, and fails with ERROR_CONFLICT once the lock is lost. */
+    bool (*lock)(MetaCall *call, struct MetaLock *lock, Error *error);
+    bool (*heartbeat)(MetaCall *call, const struct MetaLock *lock, Error *error);
+    bool (*unlock)(MetaCall *call, const struct MetaLock *lock, Error *error);
 } MetastoreMethods;
 
 /* The first member of every implementation, which sets `methods`. The catalog registry sets the
@@ -123,6 +181,11 @@ struct Metastore {
     bool read_only;            /* every change above then fails with ERROR_READ_ONLY */
     const TimeZone *time_zone; /* of INT96 files that name none; never NULL */
     struct MetaCache *cache;   /* cache.h */
+
+    /* lock.c's, which do change. They start zeroed. */
+    pthread_mutex_t locks_mutex;
+    struct MetaLock *locks;
+    int64_t lock_owner; /* random, drawn for the first lock */
 };
 
 /* Fails as a change would in a read-only catalog: ask before writing any file. */

@@ -39,6 +39,9 @@ typedef struct MetaStorage {
 #define META_EXTERNAL_TABLE "EXTERNAL_TABLE" /* needs the parameter EXTERNAL=TRUE as well */
 #define META_VIEW "VIRTUAL_VIEW"
 
+/* The parameter that marks an Iceberg table. */
+#define META_METADATA_LOCATION "metadata_location"
+
 typedef struct MetaTable {
     const char *database; /* these three are never NULL */
     const char *name;
@@ -74,8 +77,20 @@ typedef struct MetaColumnStatistics {
     Value greatest;
     double average_length;
     int64_t maximum_length;
+    int64_t true_count; /* these two only of a boolean */
+    int64_t false_count;
 } MetaColumnStatistics;
 typedef VECTOR(MetaColumnStatistics) MetaStatistics;
+
+/* It has a class or a definition. */
+typedef struct MetaFunction {
+    const char *database;
+    const char *name;
+    const char *class_name; /* of a Java function */
+    const char *definition; /* the CREATE FUNCTION statement of a SQL one */
+    const char *owner;
+    int32_t create_time;
+} MetaFunction;
 
 typedef VECTOR(int64_t) MetaIds;
 

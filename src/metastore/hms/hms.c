@@ -2,6 +2,9 @@
 #include "metastore/failure.h"
 #include "metastore/hive_type.h"
 #include "metastore/hms/client.h"
+#include "metastore/hms/writers.h"
+
+#include <string.h>
 
 enum {
     DEFAULT_PORT = 9083,
@@ -244,16 +247,23 @@ static bool create_table(MetaCall *call, const MetaTable *table, Error *error) {
            meta_refuse_table(call, ERROR_TABLE_EXISTS, table->database, table->name, error);
 }
 
-static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
+/* Replaces the table that `old` names. Given a base, metastores from 2.3.10 and 4.0 on check it
+ * within their own transaction; the others ignore it. */
+static bool replace_table(MetaCall *call, const MetaTable *old, const MetaTable *table,
+                          const char *base, Error *error) {
     HmsRequest request;
     if (!hms_begin(call, &request, error)) {
         return false;
     }
-    hms_put_table_arguments(&request, table->database, table->name);
+    hms_put_table_arguments(&request, old->database, old->name);
     put_table(&request, 3, table);
     /* Otherwise the metastore lists the table's files to count them. */
     Properties context = {0};
     properties_set(call->arena, &context, "DO_NOT_UPDATE_STATS", "true");
+    if (base) {
+        properties_set(call->arena, &context, "expected_parameter_key", META_METADATA_LOCATION);
+        properties_set(call->arena, &context, "expected_parameter_value", base);
+    }
     thrift_begin_struct(request.arguments, 4);
     thrift_put_text_map(request.arguments, 1, &context);
     thrift_end(request.arguments);
@@ -264,6 +274,33 @@ static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
         error->code = ERROR_WRONG_USAGE;
     }
     return false;
+}
+
+static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
+    return replace_table(call, table, table, NULL, error);
+}
+
+static bool swap_table(MetaCall *call, const MetaTable *table, const char *base, Error *error) {
+    return replace_table(call, table, table, base, error) ||
+           (strstr(error->message, "The table has been modified") &&
+            meta_refuse_swap(call, table->database, table->name, error));
+}
+
+/* The metastore words these refusals differently in each release, so they are looked for first. */
+static bool rename_table(MetaCall *call, const MetaTable *table, const char *new_database,
+                         const char *new_name, Error *error) {
+    MetaTable *existing = NULL;
+    if (!require_database(call, new_database, error) ||
+        !find_table(call, new_database, new_name, &existing, error)) {
+        return false;
+    }
+    if (existing) {
+        return meta_refuse_table(call, ERROR_TABLE_EXISTS, new_database, new_name, error);
+    }
+    MetaTable renamed = *table;
+    renamed.database = new_database;
+    renamed.name = new_name;
+    return replace_table(call, table, &renamed, NULL, error);
 }
 
 static bool drop_table(MetaCall *call, const char *database, const char *name, bool delete_data,
@@ -305,6 +342,14 @@ static const MetastoreMethods METHODS = {
     .drop_partition = hms_drop_partition,
     .get_statistics = hms_get_statistics,
     .get_write_ids = hms_get_write_ids,
+    .rename_table = rename_table,
+    .set_statistics = hms_set_statistics,
+    .list_functions = hms_list_functions,
+    .find_function = hms_find_function,
+    .swap_table = swap_table,
+    .lock = hms_lock,
+    .heartbeat = hms_heartbeat,
+    .unlock = hms_unlock,
 };
 
 bool hms_parse_uris(Arena *arena, const char *uris, NetAddresses *addresses) {

@@ -1,6 +1,7 @@
 /* The partitions and column statistics of an HMS catalog's tables. */
 #include "metastore/failure.h"
 #include "metastore/hms/client.h"
+#include "metastore/hms/writers.h"
 
 #include <ctype.h>
 
@@ -23,6 +24,10 @@ static const HmsMethod GET_TABLE_STATISTICS = {
     "get_table_statistics_req", THRIFT_STRUCT, {[1] = HMS_ABSENT}, false};
 static const HmsMethod GET_PARTITION_STATISTICS = {
     "get_partitions_statistics_req", THRIFT_STRUCT, {[1] = HMS_ABSENT}, false};
+static const HmsMethod SET_TABLE_STATISTICS = {
+    "update_table_column_statistics", THRIFT_BOOL, {[1] = HMS_ABSENT}, true};
+static const HmsMethod SET_PARTITION_STATISTICS = {
+    "set_aggr_stats_for", THRIFT_BOOL, {[1] = HMS_ABSENT}, true};
 
 /* The metastore matches values as a pattern, whose escaping varies with its version and database.
  * So only a value that needs none is sent; "" stands for any. */
@@ -211,6 +216,53 @@ bool hms_get_statistics(MetaCall *call, const MetaTable *table, const TextList *
         ThriftValue list;
         while (thrift_next(&items, &name) && thrift_next(&items, &list)) {
             meta_read_statistics(call->arena, list, thrift_text(call->arena, name), statistics);
+        }
+    }
+    return true;
+}
+
+/* One ColumnStatistics struct. */
+static void write_statistics(HmsRequest *request, Buffer *out, const MetaTable *table,
+                             const MetaStatistics *statistics, size_t *next) {
+    const char *partition = statistics->items[*next].partition;
+    thrift_begin_struct(out, 1);
+    thrift_put_integer(out, 1, THRIFT_BOOL, !partition);
+    thrift_put_text(out, 2, table->database);
+    thrift_put_text(out, 3, table->name);
+    thrift_put_text(out, 4, partition);
+    thrift_put_integer(out, 5, THRIFT_I64, clock_wall() / 1000000);
+    thrift_put_text(out, 6, request->hive_catalog);
+    thrift_end(out);
+    meta_put_statistics(request->call->arena, out, 2, table, statistics, next);
+    thrift_put_text(out, 4, "hive");
+    thrift_end(out);
+}
+
+bool hms_set_statistics(MetaCall *call, const MetaTable *table, const MetaStatistics *statistics,
+                        Error *error) {
+    HmsRequest request;
+    if (!hms_begin(call, &request, error)) {
+        return false;
+    }
+    size_t next = 0;
+    if (!statistics->items[0].partition) {
+        thrift_begin_struct(request.arguments, 1);
+        write_statistics(&request, request.arguments, table, statistics, &next);
+        return hms_send(&request, &SET_TABLE_STATISTICS, error);
+    }
+    Buffer *batch = buffer_create(call->arena);
+    while (next < statistics->count) {
+        size_t count = 0;
+        for (batch->length = 0; count < PARTITIONS_PER_CALL && next < statistics->count; count++) {
+            write_statistics(&request, batch, table, statistics, &next);
+        }
+        thrift_begin_struct(request.arguments, 1);
+        thrift_begin_list(request.arguments, 1, THRIFT_STRUCT, count);
+        buffer_append_slice(request.arguments, buffer_slice(batch));
+        thrift_put_text(request.arguments, 5, "hive");
+        thrift_end(request.arguments);
+        if (!hms_send(&request, &SET_PARTITION_STATISTICS, error)) {
+            return false;
         }
     }
     return true;
