@@ -15,8 +15,8 @@ find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    icu-i18n icu-uc jansson krb5 krb5-gssapi libcurl libdeflate libedit libisal liblz4 libmariadb
-    libprotobuf-c libsasl2 libxml-2.0 libzstd openssl snappy zlib)
+    icu-i18n icu-uc jansson krb5 krb5-gssapi libcurl libdeflate libedit libisal liblz4 libmariadb libmicrohttpd
+    libprotobuf-c libxml-2.0 libzstd openssl snappy zlib)
 find_library(ROARING_LIBRARY roaring REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 find_path(DUCKDB_INCLUDE_DIR duckdb.h HINTS ${DuckDB_ROOT}/include REQUIRED)

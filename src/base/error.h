@@ -140,6 +140,7 @@
     X(TIMEOUT, 3024, "HY000")                                                                      \
     X(ORDER_NOT_IN_DISTINCT, 3065, "HY000")                                                        \
     X(TRANSACTION_ROLLED_BACK, 3101, "40000")                                                      \
+    X(ACCOUNT_LOCKED, 3118, "HY000")                                                               \
     X(INVALID_JSON, 3140, "22032")                                                                 \
     X(INSECURE_TRANSPORT, 3159, "HY000")                                                           \
     X(UNKNOWN_ROLE, 3523, "HY000")                                                                 \

@@ -43,6 +43,18 @@ static bool is_unused(const char *path) {
     return unused;
 }
 
+static bool write_format(int folder, const char *path, Error *error) {
+    int file = openat(folder, format_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0) {
+        return fail_on("write to", path, error);
+    }
+    bool written = (dprintf(file, "%d\n", FOLDER_FORMAT_VERSION) > 0 && fsync(file) == 0 &&
+                    fsync(folder) == 0) ||
+                   fail_on("write to", path, error);
+    close(file);
+    return written;
+}
+
 static bool start_folder(int folder, const char *path, Error *error) {
     if (!is_unused(path)) {
         return fail(error, ERROR_IO,
@@ -53,15 +65,7 @@ static bool start_folder(int folder, const char *path, Error *error) {
     if (fchmod(folder, 0700) != 0) {
         return fail_on("restrict access to", path, error);
     }
-    int file = openat(folder, format_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0) {
-        return fail_on("write to", path, error);
-    }
-    bool written = (dprintf(file, "%d\n", FOLDER_FORMAT_VERSION) > 0 && fsync(file) == 0 &&
-                    fsync(folder) == 0) ||
-                   fail_on("write to", path, error);
-    close(file);
-    return written;
+    return write_format(folder, path, error);
 }
 
 static bool check_format(int folder, const char *path, Error *error) {
@@ -89,7 +93,8 @@ static bool check_format(int folder, const char *path, Error *error) {
                     "newer Tarn that wrote it",
                     path, (long long)version, FOLDER_FORMAT_VERSION);
     }
-    return true;
+    /* Before any module upgrades its tables, so that an older Tarn never opens those. */
+    return version == FOLDER_FORMAT_VERSION || write_format(folder, path, error);
 }
 
 bool folder_open(Arena *arena, const char **path, int *lock, Error *error) {

@@ -6,7 +6,7 @@
 
 /* Raised by any change of a stored form that an older server would misread. */
 enum {
-    FOLDER_FORMAT_VERSION = 1
+    FOLDER_FORMAT_VERSION = 2
 };
 
 /* Creates the folder if need be, and makes `*path` absolute. Closing `*lock`, a descriptor that is

@@ -14,7 +14,8 @@ static bool open_files(Instance *instance, Error *error) {
         return false;
     }
     StorageOptions storage = {.file_roots = options->file_roots,
-                              .data_folder = options->data_folder};
+                              .data_folder = options->data_folder,
+                              .conf_folder = options->conf_folder};
     instance->storage = storage_create(&storage, error);
     if (!instance->storage) {
         return false;
@@ -65,6 +66,7 @@ Instance *instance_open(const InstanceOptions *options, Error *error) {
     *instance = (Instance){
         .arena = arena,
         .options = {.data_folder = options->data_folder,
+                    .conf_folder = arena_text(arena, options->conf_folder),
                     .bind_address = arena_text(arena, options->bind_address),
                     .port = options->port,
                     .memory_limit = options->memory_limit},

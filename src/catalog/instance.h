@@ -17,6 +17,7 @@ typedef struct Users Users;
 typedef struct InstanceOptions {
     const char *data_folder;
     TextList file_roots;
+    const char *conf_folder; /* of Hadoop's and Hive's XML files, or NULL */
     const char *bind_address;
     uint16_t port;
     uint64_t memory_limit; /* bytes; 0 for the engine's default */

@@ -1,10 +1,14 @@
 /* Names of tables. resolve_list.c has those of databases, and the lists that SHOW gives. */
 #include "catalog/resolve.h"
 
+#include "catalog/access.h"
+#include "catalog/locations.h"
 #include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
 #include "metastore/hive_type.h"
 #include "table/table.h"
+
+#include <string.h>
 
 bool catalog_is_internal(const char *catalog) {
     return name_equals(catalog, INTERNAL_CATALOG);
@@ -23,11 +27,16 @@ bool resolve_qualify(const Session *session, ObjectName *name, Error *error) {
     return true;
 }
 
-bool resolve_check_catalog_access(const Session *session, const char *catalog, Error *error) {
-    return users_is_administrator(session->instance->users, session->account) ||
-           fail(error, ERROR_CATALOG_ACCESS_DENIED,
-                "Access denied for user '%s'@'%s' to catalog '%s'", session->account.user,
-                session->account.host, catalog);
+/* `t$files` and the like show what is in `t`. With no privilege needed, any will do. */
+static bool check_table(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
+                        Error *error) {
+    const char *mark = catalog_is_internal(name.catalog) ? NULL : strrchr(name.table, '$');
+    const char *table =
+        mark ? arena_slice_text(arena, (Slice){name.table, (size_t)(mark - name.table)})
+             : name.table;
+    Securable object = securable_table(name.catalog, name.database, table);
+    return needed ? access_check_on(session, needed, object, error)
+                  : access_check_see(session, object, error);
 }
 
 LocalTable *resolve_temporary(const Session *session, Arena *arena, ObjectName name) {
@@ -37,13 +46,12 @@ LocalTable *resolve_temporary(const Session *session, Arena *arena, ObjectName n
     return local_find_table(session->temporary_tables, arena, name.database, name.table);
 }
 
-/* NULL if absent. The lock comes first, so that the definition stays the current one. */
-static bool find_local(Session *session, Arena *arena, ObjectName name, const LocalTable **table,
-                       Error *error) {
-    if (!users_may_read(session->instance->users, session->account, name.database, name.table)) {
-        return fail(error, ERROR_TABLE_ACCESS_DENIED,
-                    "SELECT command denied to user '%s'@'%s' for table '%s'", session->account.user,
-                    session->account.host, name.table);
+/* NULL if absent. The lock comes first, so that the definition stays the current one. Whoever
+ * lacks the right takes no lock, and so cannot hold up another's DDL. */
+static bool find_local(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
+                       const LocalTable **table, Error *error) {
+    if (!check_table(session, arena, needed, name, error)) {
+        return false;
     }
     if (!session_lock(session, LOCK_READ, &(LockName){name.database, name.table}, 1, error)) {
         return false;
@@ -92,14 +100,14 @@ bool resolve_fail_missing(Session *session, Arena *arena, ObjectName name, Error
                 name.database, name.table, target->name, target->name);
 }
 
-static bool follow_placeholder(Session *session, Arena *arena, const MetaTable *placeholder,
-                               Resolved *resolved, Error *error) {
+static bool follow_placeholder(Session *session, Arena *arena, PrivilegeSet needed,
+                               const MetaTable *placeholder, Resolved *resolved, Error *error) {
     const LocalTable *table = sync_follow_placeholder(session, arena, placeholder, error);
     if (!table) {
         return false;
     }
-    ObjectName name = {.database = table->database, .table = table->name};
-    if (!find_local(session, arena, name, &resolved->local, error)) {
+    ObjectName name = {INTERNAL_CATALOG, table->database, table->name};
+    if (!find_local(session, arena, needed, name, &resolved->local, error)) {
         return false;
     }
     resolved->placeholder = true;
@@ -107,17 +115,17 @@ static bool follow_placeholder(Session *session, Arena *arena, const MetaTable *
            fail_no_table(session, arena, resolved->name, error);
 }
 
-static bool resolve_remote(Session *session, Arena *arena, const Catalog *catalog,
-                           Resolved *resolved, Error *error) {
+static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
+                           const Catalog *catalog, Resolved *resolved, Error *error) {
     MetaTable *definition = NULL;
     if (!find_remote(session, arena, catalog, resolved->name, &definition, error)) {
         return false;
     }
     if (definition && sync_is_placeholder(definition)) {
-        return follow_placeholder(session, arena, definition, resolved, error);
+        return follow_placeholder(session, arena, needed, definition, resolved, error);
     }
-    if ((definition || !resolved->merged) &&
-        !resolve_check_catalog_access(session, catalog->name, error)) {
+    ObjectName remote = {catalog->name, resolved->name.database, resolved->name.table};
+    if ((definition || !resolved->merged) && !check_table(session, arena, needed, remote, error)) {
         return false;
     }
     if (!definition) {
@@ -126,23 +134,37 @@ static bool resolve_remote(Session *session, Arena *arena, const Catalog *catalo
     resolved->name = (ObjectName){catalog->name, definition->database, definition->name};
     TableContext context = {
         .store = catalog->metastore,
-        .files = {storage_access(arena, session->instance->storage, &session->cancel),
-                  session->connection},
+        .files = {locations_access(session, arena), session->connection},
     };
     resolved->lake = table_open(arena, &context, definition, error);
     return resolved->lake != NULL;
 }
 
+/* Whether a name in `internal` is left to the merged view, where it needs only the target's
+ * rights. */
+static bool is_left_to_target(Session *session, Arena *arena, PrivilegeSet needed,
+                              ObjectName name) {
+    Securable local = securable_table(name.catalog, name.database, name.table);
+    if (needed ? access_may_on(session, needed, local) : access_may_see(session, local)) {
+        return false;
+    }
+    const Catalog *target = merged_catalog(session, arena, name);
+    return target &&
+           access_may_see(session, securable_table(target->name, name.database, name.table)) &&
+           !local_find_table(session->instance->local, arena, name.database, name.table);
+}
+
 /* Leaves `resolved` without a table if the name is external or has no local one. */
-static bool resolve_local(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
-                          Error *error) {
+static bool resolve_local(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
+                          Resolved *resolved, Error *error) {
     *resolved = (Resolved){.name = name};
     if (!resolve_qualify(session, &resolved->name, error)) {
         return false;
     }
     resolved->local = resolve_temporary(session, arena, resolved->name);
     if (!resolved->local && catalog_is_internal(resolved->name.catalog) &&
-        !find_local(session, arena, resolved->name, &resolved->local, error)) {
+        !is_left_to_target(session, arena, needed, resolved->name) &&
+        !find_local(session, arena, needed, resolved->name, &resolved->local, error)) {
         return false;
     }
     if (resolved->local) {
@@ -152,39 +174,46 @@ static bool resolve_local(Session *session, Arena *arena, ObjectName name, Resol
     return true;
 }
 
-static bool resolve_external(Session *session, Arena *arena, Resolved *resolved, Error *error) {
+static bool resolve_external(Session *session, Arena *arena, PrivilegeSet needed,
+                             Resolved *resolved, Error *error) {
     const Catalog *catalog =
         registry_find(session->instance->registry, arena, resolved->name.catalog, error);
-    return catalog && resolve_remote(session, arena, catalog, resolved, error);
+    return catalog && resolve_remote(session, arena, needed, catalog, resolved, error);
 }
 
-bool resolve_definition(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
-                        Error *error) {
-    if (!resolve_local(session, arena, name, resolved, error)) {
+static bool resolve(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
+                    Resolved *resolved, Error *error) {
+    if (!resolve_local(session, arena, needed, name, resolved, error)) {
         return false;
     }
     if (resolved->local) {
         return true;
     }
     if (!catalog_is_internal(resolved->name.catalog)) {
-        return resolve_external(session, arena, resolved, error);
+        return resolve_external(session, arena, needed, resolved, error);
     }
     const Catalog *target = merged_catalog(session, arena, resolved->name);
     resolved->merged = true;
-    return target ? resolve_remote(session, arena, target, resolved, error)
+    return target ? resolve_remote(session, arena, needed, target, resolved, error)
                   : fail_no_table(session, arena, resolved->name, error);
+}
+
+bool resolve_definition(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
+                        Error *error) {
+    return resolve(session, arena, 0, name, resolved, error);
 }
 
 bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                    Error *error) {
-    return resolve_definition(session, arena, name, resolved, error) &&
+    return resolve(session, arena, session->needs.to_read, name, resolved, error) &&
            (resolved->lake || resolved->local->view ||
             transaction_read(session, resolved->local, error));
 }
 
 bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                             Error *error) {
-    if (!resolve_local(session, arena, name, resolved, error)) {
+    PrivilegeSet needed = session->needs.to_write;
+    if (!resolve_local(session, arena, needed, name, resolved, error)) {
         return false;
     }
     const LocalTable *local = resolved->local;
@@ -198,7 +227,7 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
     if (catalog_is_internal(resolved->name.catalog)) {
         return resolve_fail_missing(session, arena, resolved->name, error);
     }
-    if (!resolve_external(session, arena, resolved, error)) {
+    if (!resolve_external(session, arena, needed, resolved, error)) {
         return false;
     }
     return !resolved->placeholder ||

@@ -28,14 +28,11 @@ bool catalog_is_internal(const char *catalog);
 /* Fills in the session's catalog and database; ERROR_NO_DATABASE_SELECTED if it has none. */
 MUST_USE bool resolve_qualify(const Session *session, ObjectName *name, Error *error);
 
-/* Whether the session may see into an external catalog. */
-MUST_USE bool resolve_check_catalog_access(const Session *session, const char *catalog,
-                                           Error *error);
-
 /* For reading. A missing table is ERROR_NO_SUCH_TABLE. */
 MUST_USE bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                             Error *error);
-/* As resolve_table, for a statement that reads no rows and so joins no transaction. */
+/* As resolve_table, for a statement that reads no rows: it joins no transaction, and any
+ * privilege on the table will do. */
 MUST_USE bool resolve_definition(Session *session, Arena *arena, ObjectName name,
                                  Resolved *resolved, Error *error);
 /* The session's temporary table of a full name, or NULL. */

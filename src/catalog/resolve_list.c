@@ -1,5 +1,6 @@
 /* Names of databases, and the lists that SHOW gives, with the merged view. */
 #include "base/map.h"
+#include "catalog/access.h"
 #include "catalog/resolve.h"
 #include "catalog/sync/sync.h"
 #include "metastore/hive_type.h"
@@ -14,17 +15,38 @@ static MetaCall call_of(Session *session, Arena *arena, const Catalog *catalog) 
 static const Catalog *enter_catalog(Session *session, Arena *arena, const char *name,
                                     Error *error) {
     const Catalog *catalog = registry_find(session->instance->registry, arena, name, error);
-    return catalog && resolve_check_catalog_access(session, name, error) ? catalog : NULL;
+    return catalog && access_check_see(session, securable_catalog(name), error) ? catalog : NULL;
 }
 
 /* The sync target, if the session may see its names. */
 static const Catalog *visible_target(Session *session, Arena *arena) {
-    bool allowed = users_is_administrator(session->instance->users, session->account);
-    return allowed ? sync_target(session->instance->sync, arena) : NULL;
+    const Catalog *target = sync_target(session->instance->sync, arena);
+    return target && access_may_see(session, securable_catalog(target->name)) ? target : NULL;
 }
 
-static bool may_read(const Session *session, const char *database, const char *table) {
-    return users_may_read(session->instance->users, session->account, database, table);
+static bool shows_database(const Session *session, const char *catalog, const char *database) {
+    return access_may_see(session, securable_database(catalog, database)) ||
+           access_may(session, PRIVILEGE_SHOW_DATABASES);
+}
+
+static bool shows_table(const Session *session, const char *catalog, const char *database,
+                        const char *table) {
+    return access_may_see(session, securable_table(catalog, database, table));
+}
+
+static bool list_remote_databases(Session *session, Arena *arena, const Catalog *catalog,
+                                  TextList *names, Error *error) {
+    MetaCall call = call_of(session, arena, catalog);
+    TextList all = {0};
+    if (!metastore_list_databases(&call, &all, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        if (shows_database(session, catalog->name, all.items[i])) {
+            vector_push(arena, names, all.items[i]);
+        }
+    }
+    return true;
 }
 
 static bool find_remote_database(Session *session, Arena *arena, const Catalog *catalog,
@@ -45,14 +67,16 @@ static bool find_remote_database(Session *session, Arena *arena, const Catalog *
 
 static bool find_internal_database(Session *session, Arena *arena, const char **name,
                                    Error *error) {
-    if (!may_read(session, *name, NULL)) {
-        return fail(error, ERROR_DATABASE_ACCESS_DENIED,
-                    "Access denied for user '%s'@'%s' to database '%s'", session->account.user,
-                    session->account.host, *name);
+    const Catalog *target = visible_target(session, arena);
+    if (target && !access_may_see(session, securable_database(target->name, *name))) {
+        target = NULL;
+    }
+    if (!target && !access_check_see(session, securable_database(INTERNAL_CATALOG, *name), error)) {
+        return false;
     }
     const LocalDatabase *database = local_find_database(session->instance->local, arena, *name);
     if (!database) {
-        return find_remote_database(session, arena, visible_target(session, arena), name, error);
+        return find_remote_database(session, arena, target, name, error);
     }
     *name = database->name;
     return true;
@@ -72,13 +96,18 @@ bool resolve_database(Session *session, Arena *arena, ObjectName *name, Error *e
         return false;
     }
     name->catalog = catalog->name;
-    return !name->database || find_remote_database(session, arena, catalog, &name->database, error);
+    return !name->database ||
+           (access_check_see(session, securable_database(catalog->name, name->database), error) &&
+            find_remote_database(session, arena, catalog, &name->database, error));
 }
 
 bool resolve_use(Session *session, const char *catalog, const char *database, Error *error) {
     Arena *arena = arena_create();
     ObjectName name = {.catalog = catalog, .database = database};
-    bool found = resolve_database(session, arena, &name, error);
+    bool found =
+        resolve_database(session, arena, &name, error) &&
+        (catalog_is_internal(name.catalog) ||
+         access_check_on(session, PRIVILEGE_USE_CATALOG, securable_catalog(name.catalog), error));
     if (found) {
         session_use(session, name.catalog, name.database);
     }
@@ -91,6 +120,7 @@ bool resolve_use_text(Session *session, const char *text, Error *error) {
     if (!utf8_is_valid(slice_of(text))) {
         return fail(error, ERROR_INVALID_CHARACTERS, "The database's name is not valid UTF-8");
     }
+    access_refresh(session);
     resolve_leave_dropped_catalog(session);
     const char *dot = strchr(text, '.');
     Arena *arena = arena_create();
@@ -136,16 +166,12 @@ bool resolve_list_databases(Session *session, Arena *arena, const char *catalog,
     if (!catalog_is_internal(catalog ? catalog : session->catalog)) {
         const Catalog *external =
             enter_catalog(session, arena, catalog ? catalog : session->catalog, error);
-        if (!external) {
-            return false;
-        }
-        MetaCall call = call_of(session, arena, external);
-        return metastore_list_databases(&call, names, error);
+        return external && list_remote_databases(session, arena, external, names, error);
     }
     TextList all = local_list_databases(session->instance->local, arena);
     Map listed = {.names = true};
     for (size_t i = 0; i < all.count; i++) {
-        if (may_read(session, all.items[i], NULL)) {
+        if (shows_database(session, INTERNAL_CATALOG, all.items[i])) {
             vector_push(arena, names, all.items[i]);
             map_put(arena, &listed, slice_of(all.items[i]), names);
         }
@@ -154,9 +180,8 @@ bool resolve_list_databases(Session *session, Arena *arena, const char *catalog,
     if (!target) {
         return true;
     }
-    MetaCall call = call_of(session, arena, target);
     TextList remote = {0};
-    if (!metastore_list_databases(&call, &remote, error)) {
+    if (!list_remote_databases(session, arena, target, &remote, error)) {
         return warn_of_failure(session, error);
     }
     for (size_t i = 0; i < remote.count; i++) {
@@ -170,19 +195,22 @@ bool resolve_list_databases(Session *session, Arena *arena, const char *catalog,
     return true;
 }
 
-static bool list_external_tables(MetaCall *call, const char *database, bool tell_views,
-                                 LocalNames *names, Error *error) {
+static bool list_external_tables(const Session *session, MetaCall *call, const char *database,
+                                 bool tell_views, LocalNames *names, Error *error) {
     RemoteNames remote = {0};
     TextList plain = {0};
     if (tell_views ? !sync_list_remote_tables(call, database, &remote, error)
                    : !metastore_list_tables(call, database, &plain, error)) {
         return false;
     }
-    for (size_t i = 0; i < remote.count; i++) {
-        vector_push(call->arena, names, (LocalName){remote.items[i].name, remote.items[i].view});
-    }
     for (size_t i = 0; i < plain.count; i++) {
-        vector_push(call->arena, names, (LocalName){.name = plain.items[i]});
+        vector_push(call->arena, &remote, (RemoteName){.name = plain.items[i]});
+    }
+    for (size_t i = 0; i < remote.count; i++) {
+        RemoteName table = remote.items[i];
+        if (shows_table(session, call->store->catalog, database, table.name)) {
+            vector_push(call->arena, names, (LocalName){table.name, table.view});
+        }
     }
     return true;
 }
@@ -203,6 +231,9 @@ static bool merge_tables(Session *session, MetaCall *call, const char *database,
     }
     for (size_t i = 0; i < remote.count; i++) {
         RemoteName table = remote.items[i];
+        if (!shows_table(session, call->store->catalog, database, table.name)) {
+            continue;
+        }
         if (table.placeholder ? session->settings.show_sync_placeholder_table
                               : !map_get(&listed, slice_of(table.name))) {
             vector_push(call->arena, names, (LocalName){table.name, table.view});
@@ -228,11 +259,11 @@ bool resolve_list_tables(Session *session, Arena *arena, const char *catalog, co
             return false;
         }
         MetaCall call = call_of(session, arena, external);
-        return list_external_tables(&call, name.database, tell_views, names, error);
+        return list_external_tables(session, &call, name.database, tell_views, names, error);
     }
     LocalNames all = local_list_tables(session->instance->local, arena, name.database);
     for (size_t i = 0; i < all.count; i++) {
-        if (may_read(session, name.database, all.items[i].name)) {
+        if (shows_table(session, INTERNAL_CATALOG, name.database, all.items[i].name)) {
             vector_push(arena, names, all.items[i]);
         }
     }

@@ -51,6 +51,7 @@ Session *session_open(Instance *instance, const char *address, void (*disconnect
     session->catalog = memory_copy_text(INTERNAL_CATALOG);
     session->warning_arena = arena_create();
     session->row_count = -1;
+    session->needs.to_read = PRIVILEGE_SELECT;
     session->since = clock_monotonic();
     session->disconnect = disconnect;
     session->disconnect_context = context;
@@ -95,6 +96,7 @@ void session_close(Session *session) {
         replace_text(texts[i], NULL);
     }
     arena_destroy(session->warning_arena);
+    arena_destroy(session->rights.arena);
     free(session);
 }
 

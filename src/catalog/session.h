@@ -44,6 +44,26 @@ typedef struct Transaction {
     bool next_repeatable_read;
 } Transaction;
 
+/* Private to access.c. */
+typedef struct Rights {
+    Arena *arena;
+    uint64_t generation; /* of the accounts that they came from; 0 until then */
+    AccountNames roles;  /* the active ones */
+    Grants grants;
+} Rights;
+
+/* What the running statement must hold on each table that it resolves. */
+typedef struct Needs {
+    PrivilegeSet to_read;
+    PrivilegeSet to_write;
+} Needs;
+
+/* The tables whose privileges a statement asked about, for the audit log. */
+typedef struct TouchedTables {
+    Arena *arena; /* the statement's; NULL between statements */
+    VECTOR(Securable) list;
+} TouchedTables;
+
 /* What SHOW PROCESSLIST tells of a session. */
 typedef struct SessionActivity {
     uint32_t id;
@@ -71,6 +91,9 @@ struct Session {
     const char *database; /* or NULL */
 
     Settings settings;
+    Rights rights;
+    Needs needs;
+    TouchedTables touched;
     Transaction transaction;
     VECTOR(Warning) warnings;       /* the first few */
     uint64_t warning_count;         /* all of them */

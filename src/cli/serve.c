@@ -57,6 +57,9 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
     case 'f':
         vector_push(arena, &options->file_roots, optarg);
         return true;
+    case 'c':
+        options->conf_folder = optarg;
+        return true;
     case 'm':
         options->memory_limit = 0;
         return read_size(optarg, &options->memory_limit, error);
@@ -70,9 +73,13 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
 static bool read_options(Arena *arena, int argc, char **argv, InstanceOptions *options,
                          Error *error) {
     static const struct option known[] = {
-        {"data", required_argument, NULL, 'd'},         {"port", required_argument, NULL, 'p'},
-        {"bind", required_argument, NULL, 'b'},         {"file-root", required_argument, NULL, 'f'},
-        {"memory-limit", required_argument, NULL, 'm'}, {0},
+        {"data", required_argument, NULL, 'd'},
+        {"port", required_argument, NULL, 'p'},
+        {"bind", required_argument, NULL, 'b'},
+        {"file-root", required_argument, NULL, 'f'},
+        {"memory-limit", required_argument, NULL, 'm'},
+        {"conf-dir", required_argument, NULL, 'c'},
+        {0},
     };
     while (optind < argc) {
         const char *word = argv[optind];

@@ -2,6 +2,8 @@
 #include "command/command.h"
 
 #include "catalog/transaction.h"
+#include "command/account/account.h"
+#include "command/authorize.h"
 #include "command/catalog.h"
 #include "command/ddl/ddl.h"
 #include "command/lake.h"
@@ -10,7 +12,6 @@
 #include "command/set.h"
 #include "command/show/show.h"
 #include "command/sync.h"
-#include "command/user.h"
 
 typedef bool (*Handler)(Command *command, Error *error);
 
@@ -86,10 +87,21 @@ static const struct {
     [NODE_CREATE_USER] = {.run = command_user, .defines = true},
     [NODE_ALTER_USER] = {.run = command_user, .defines = true},
     [NODE_DROP_USER] = {.run = command_user, .defines = true},
-    [NODE_GRANT] = {.run = command_user, .defines = true},
-    [NODE_REVOKE] = {.run = command_user, .defines = true},
-    [NODE_SHOW_GRANTS] = {.run = command_user},
+    [NODE_CREATE_ROLE] = {.run = command_user, .defines = true},
+    [NODE_DROP_ROLE] = {.run = command_user, .defines = true},
+    [NODE_GRANT] = {.run = command_grant, .defines = true},
+    [NODE_REVOKE] = {.run = command_grant, .defines = true},
+    [NODE_GRANT_ROLE] = {.run = command_grant_role, .defines = true},
+    [NODE_REVOKE_ROLE] = {.run = command_grant_role, .defines = true},
+    [NODE_SET_DEFAULT_ROLE] = {.run = command_grant_role, .defines = true},
+    [NODE_SET_ROLE] = {.run = command_set_role},
+    [NODE_SHOW_GRANTS] = {.run = command_show_grants},
 };
+
+static bool refuse(Command *command, Error *error) {
+    return fail(error, ERROR_NOT_SUPPORTED, "Tarn does not support %s",
+                node_kind_name(command->statement->kind));
+}
 
 static NodeKind kind_of(const Node *statement) {
     return statement->kind == NODE_WITH ? statement->with.child->kind : statement->kind;
@@ -97,8 +109,10 @@ static NodeKind kind_of(const Node *statement) {
 
 static Handler handler_of(const Node *statement) {
     NodeKind kind = kind_of(statement);
-    return kind < COUNT_OF(statements) && statements[kind].run ? statements[kind].run
-                                                               : command_query;
+    if (kind < COUNT_OF(statements) && statements[kind].run) {
+        return statements[kind].run;
+    }
+    return kind < NODE_INSERT ? command_query : refuse;
 }
 
 static bool commits_first(const Node *statement) {

@@ -1,16 +1,15 @@
 #include "command/process.h"
 
 #include "base/calendar.h"
+#include "catalog/access.h"
 #include "engine/engine.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-/* An administrator reaches every connection; anyone else, those of the same account. */
-static bool may_reach(const Session *session, const SessionActivity *other) {
-    return (other->user && strcmp(other->account.user, session->account.user) == 0 &&
-            strcmp(other->account.host, session->account.host) == 0) ||
-           users_is_administrator(session->instance->users, session->account);
+/* Anyone reaches the connections of their own account. */
+static bool may_reach(const Session *session, const SessionActivity *other, Privilege privilege) {
+    return (other->user && account_name_equals(other->account, session->account)) ||
+           access_may(session, privilege);
 }
 
 bool command_kill(Command *command, Error *error) {
@@ -28,7 +27,7 @@ bool command_kill(Command *command, Error *error) {
         if (other->id != id.natural) {
             continue;
         }
-        if (!may_reach(session, other)) {
+        if (!may_reach(session, other, PRIVILEGE_SUPER)) {
             return fail(error, ERROR_KILL_DENIED, "You are not owner of thread %" PRIu64,
                         id.natural);
         }
@@ -95,7 +94,7 @@ bool command_show_processes(Command *command, Error *error) {
     SessionActivities all = sessions_list(command->session->instance->sessions, command->arena);
     bool sent = command->sink->begin(command->sink, columns, error);
     for (size_t i = 0; sent && i < all.count; i++) {
-        sent = !may_reach(command->session, &all.items[i]) ||
+        sent = !may_reach(command->session, &all.items[i], PRIVILEGE_PROCESS) ||
                send_process(command, &all.items[i], error);
     }
     return sent;

@@ -117,16 +117,16 @@ static bool authenticate(Client *client, Handshake *handshake, Error *error) {
     }
     /* Some clients send one NUL for an empty password. */
     proof.response = handshake->response.length > 1 ? handshake->response : (Slice){0};
-    AccountName account = {0};
-    if (!users_authenticate(client->session->instance->users, handshake->arena, &proof, &account,
-                            error)) {
+    const Account *account =
+        users_find_for_login(client->session->instance->users, handshake->arena, &proof);
+    if (!users_authenticate(account, &proof, error)) {
         return false;
     }
     if (proof.method == PASSWORD_SHA2 && proof.response.length > 0) {
         buffer_append(channel_begin(&client->channel), sha2_accepted, sizeof sha2_accepted);
         channel_end(&client->channel);
     }
-    session_log_in(client->session, handshake->user, account);
+    session_log_in(client->session, handshake->user, account->name);
     return true;
 }
 

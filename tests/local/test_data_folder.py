@@ -30,9 +30,9 @@ def test_the_folder_is_private_and_has_one_server(server, db):
 
 def test_a_newer_format_is_refused_untouched(fresh_server):
     fresh_server.kill()
-    (fresh_server.data / "format").write_text("2\n")
+    (fresh_server.data / "format").write_text("99\n")
     before = contents(fresh_server.data)
-    assert "has format 2" in refusal(fresh_server.data)
+    assert "has format 99" in refusal(fresh_server.data)
     assert contents(fresh_server.data) == before
 
 

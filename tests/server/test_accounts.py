@@ -46,6 +46,9 @@ def test_a_reader_reads_only_what_was_granted(db, reader, name):
         "SELECT * FROM through",
         "SET @a = (SELECT a FROM shut)",
         "DELETE FROM open",
+        "WITH c AS (SELECT 1) DELETE FROM open",
+        "EXPLAIN DELETE FROM open",
+        "DROP TABLE open",
         "INSERT INTO open VALUES (2)",
     ]:
         assert reader.error(sql).code == 1142, sql
@@ -59,15 +62,11 @@ def test_a_reader_reads_only_what_was_granted(db, reader, name):
 
 def test_a_reader_administers_nothing(db, reader, name, hms_catalog):
     for sql in [
-        "DROP TABLE open",
         "CREATE USER other",
         f"GRANT ALL ON *.* TO {name}",
         "ALTER USER root IDENTIFIED BY 'x'",
         "SET GLOBAL max_connections = 5",
         "ALTER SYSTEM SET catalog_sync_target = ''",
-        "EXPLAIN DELETE FROM open",
-        "WITH c AS (SELECT 1) DELETE FROM open",
-        f"SHOW CREATE CATALOG {hms_catalog}",
     ]:
         assert reader.error(sql).code == 1227, sql
     assert reader.error(f"SHOW DATABASES FROM {hms_catalog}").code == 11083
@@ -79,7 +78,7 @@ def test_account_changes_are_all_or_nothing(db, name):
     assert db.error(f"CREATE USER {name}, root").code == 1396
     assert db.error(f"SHOW GRANTS FOR {name}").code == 1141
     assert db.error(f"GRANT SELECT ON *.* TO {name}").code == 1396
-    assert db.error("GRANT INSERT ON *.* TO root").code == 1235
+    assert db.error("GRANT TRIGGER ON *.* TO root").code == 1235
 
 
 def test_accounts_last_and_passwords_are_not_kept(fresh_server):

@@ -222,6 +222,11 @@ static bool apply_actions(Alteration *alteration, Error *error) {
     for (Phase phase = PHASE_FIRST; phase < PHASE_COUNT; phase++) {
         for (size_t i = 0; i < statement->actions.count; i++) {
             const AlterAction *action = &statement->actions.items[i];
+            if (action->kind >= COUNT_OF(actions) || action->parents.count || action->cascade) {
+                return fail(error, ERROR_NOT_SUPPORTED,
+                            "That form of ALTER TABLE is for lake tables, and '%s' is local",
+                            statement->name.table);
+            }
             if (actions[action->kind].phase == phase &&
                 !actions[action->kind].apply(alteration, action, error)) {
                 return false;
