@@ -150,6 +150,7 @@
     X(BAD_WINDOW_FRAME, 3586, "HY000")                                                             \
     X(BAD_WINDOW_USE, 3593, "HY000")                                                               \
     X(RECURSION_LIMIT, 3636, "HY000")                                                              \
+    X(LOCAL_FILES_DISABLED, 3948, "42000")                                                         \
     X(UNREADABLE_FILE, 11018, "HY000")                                                             \
     X(HDFS_CONNECT, 11019, "HY000")                                                                \
     X(HDFS_PERMISSION, 11031, "HY000")                                                             \

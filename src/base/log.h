@@ -1,8 +1,10 @@
-/* The server's log: one line an event on standard error, from any thread.
- * Control characters are escaped, so that a user's text cannot forge a line. */
+/* The server's log: one JSON object a line on standard error, from any thread. A user's text is
+ * only ever a string in it, and so cannot forge a line. */
 #pragma once
 
-#include "base/common.h"
+#include "base/buffer.h"
+
+#include <jansson.h>
 
 typedef enum LogLevel {
     LOG_INFO,
@@ -11,3 +13,10 @@ typedef enum LogLevel {
 } LogLevel;
 
 void log_event(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
+/* With the members of `details`, which it releases. */
+void log_details(LogLevel level, const char *message, json_t *details);
+
+/* A JSON string of any bytes; null for NULL. */
+json_t *log_text(const char *text);
+/* Appends a line of the time and the members of `record`, which it releases. */
+void log_append_line(Buffer *line, json_t *record);

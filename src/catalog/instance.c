@@ -1,12 +1,20 @@
 #include "catalog/instance.h"
 
+#include "catalog/admission.h"
 #include "catalog/folder.h"
 #include "catalog/local/write.h"
 #include "catalog/sync/sync.h"
 #include "catalog/system.h"
 #include "db/files.h"
 
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+/* The other half is left for local commits. */
+static uint64_t default_spill_limit(const char *folder) {
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 ? disk.f_bavail * disk.f_frsize / 2 : 0;
+}
 
 static bool open_files(Instance *instance, Error *error) {
     InstanceOptions *options = &instance->options;
@@ -24,6 +32,8 @@ static bool open_files(Instance *instance, Error *error) {
         .path = arena_printf(instance->arena, "%s/tarn.duckdb", options->data_folder),
         .spill_folder = arena_printf(instance->arena, "%s/spill", options->data_folder),
         .memory_limit = options->memory_limit,
+        .spill_limit =
+            options->spill_limit ? options->spill_limit : default_spill_limit(options->data_folder),
     };
     instance->database = db_open(&database, error);
     return instance->database && db_install_bridge(instance->database, error);
@@ -65,20 +75,13 @@ Instance *instance_open(const InstanceOptions *options, Error *error) {
     Instance *instance = arena_new(arena, Instance);
     *instance = (Instance){
         .arena = arena,
-        .options = {.data_folder = options->data_folder,
-                    .conf_folder = arena_text(arena, options->conf_folder),
-                    .bind_address = arena_text(arena, options->bind_address),
-                    .port = options->port,
-                    .memory_limit = options->memory_limit},
+        .options = *options,
         .started = clock_monotonic(),
         .variables = variables_open(),
         .locks = locks_create(),
         .sessions = sessions_create(),
+        .admission = admission_create(),
     };
-    for (size_t i = 0; i < options->file_roots.count; i++) {
-        vector_push(arena, &instance->options.file_roots,
-                    arena_text(arena, options->file_roots.items[i]));
-    }
     if (!open_files(instance, error) || !open_local(instance, error) ||
         !open_modules(instance, error)) {
         instance_close(instance);
@@ -98,6 +101,7 @@ void instance_close(Instance *instance) {
     parameters_close(instance->parameters);
     storage_destroy(instance->storage);
     db_close(instance->database);
+    admission_destroy(instance->admission);
     sessions_destroy(instance->sessions);
     locks_destroy(instance->locks);
     variables_close(instance->variables);

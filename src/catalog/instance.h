@@ -4,6 +4,7 @@
 
 #include "db/database.h"
 
+typedef struct Admission Admission;
 typedef struct GlobalVariables GlobalVariables;
 typedef struct LocalCatalog LocalCatalog;
 typedef struct Locks Locks;
@@ -20,7 +21,12 @@ typedef struct InstanceOptions {
     const char *conf_folder; /* of Hadoop's and Hive's XML files, or NULL */
     const char *bind_address;
     uint16_t port;
-    uint64_t memory_limit; /* bytes; 0 for the engine's default */
+    uint64_t memory_limit;       /* bytes; 0 for the engine's default */
+    uint64_t spill_limit;        /* bytes; 0 for half of the disk's free space */
+    uint16_t metrics_port;       /* or 0 */
+    const char *tls_certificate; /* with `tls_key`, or both NULL */
+    const char *tls_key;
+    bool require_tls;
 } InstanceOptions;
 
 typedef struct Instance {
@@ -38,9 +44,11 @@ typedef struct Instance {
     Registry *registry;
     Sync *sync;
     SessionList *sessions;
+    Admission *admission;
 } Instance;
 
-/* Creates the folder if it is absent, locks it, and recovers. It copies the options. */
+/* Creates the folder if it is absent, locks it, and recovers. The options' texts and lists must
+ * outlive it. */
 Instance *instance_open(const InstanceOptions *options, Error *error);
 /* After all of its sessions. Takes NULL. */
 void instance_close(Instance *instance);

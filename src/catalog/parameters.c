@@ -20,13 +20,72 @@ static const ParameterDefinition definitions[PARAMETER_COUNT] = {
             .info = "the host:port that placeholders send readers to; empty for the address that "
                     "the server listens on",
         },
+    [PARAMETER_MAX_QUERIES] =
+        {
+            .name = "max_concurrent_queries",
+            .default_value = "64",
+            .info = "how many queries over tables run at once; 0 for no limit",
+            .most = INT32_MAX,
+        },
+    [PARAMETER_MAX_USER_QUERIES] =
+        {
+            .name = "max_user_queries",
+            .default_value = "0",
+            .info = "how many of them one user runs at once; 0 for no limit",
+            .most = INT32_MAX,
+        },
+    [PARAMETER_MAX_QUEUED] =
+        {
+            .name = "max_queued_queries",
+            .default_value = "256",
+            .info = "how many more wait their turn before one is refused",
+            .most = INT32_MAX,
+        },
+    [PARAMETER_MAX_USER_CONNECTIONS] =
+        {
+            .name = "max_user_connections",
+            .default_value = "0",
+            .info = "connections of an account that has no limit of its own; 0 for no limit",
+            .most = INT32_MAX,
+        },
+    [PARAMETER_SLOW_QUERY] =
+        {
+            .name = "slow_query_milliseconds",
+            .default_value = "10000",
+            .info = "statements that take this long are logged; 0 logs none",
+            .most = INT32_MAX,
+        },
+    [PARAMETER_AUDIT] =
+        {
+            .name = "audit_log",
+            .default_value = "1",
+            .info = "1 records logins and statements in audit.log; 0 does not",
+            .most = 1,
+        },
+    [PARAMETER_AUDIT_FILE_SIZE] =
+        {
+            .name = "audit_file_megabytes",
+            .default_value = "100",
+            .info = "the size at which audit.log is rotated; 0 for never",
+            .most = INT32_MAX,
+        },
 };
 
 struct Parameters {
     pthread_mutex_t store_lock; /* keeps the stored and the cached values in one order */
     pthread_mutex_t lock;       /* guards the values */
     char *values[PARAMETER_COUNT];
+    _Atomic int64_t numbers[PARAMETER_COUNT];
 };
+
+static void keep(Parameters *parameters, size_t parameter, const char *value) {
+    int64_t number = 0;
+    pthread_mutex_lock(&parameters->lock);
+    free(parameters->values[parameter]);
+    parameters->values[parameter] = memory_copy_text(value);
+    parameters->numbers[parameter] = slice_to_integer(slice_of(value), &number) ? number : 0;
+    pthread_mutex_unlock(&parameters->lock);
+}
 
 /* A parameter is the system fact of its name. */
 Parameters *parameters_open(DbConnection *connection, Error *error) {
@@ -38,7 +97,7 @@ Parameters *parameters_open(DbConnection *connection, Error *error) {
     for (size_t i = 0; loaded && i < PARAMETER_COUNT; i++) {
         const char *value = NULL;
         loaded = system_get(connection, arena, definitions[i].name, &value, error);
-        parameters->values[i] = memory_copy_text(value ? value : definitions[i].default_value);
+        keep(parameters, i, value ? value : definitions[i].default_value);
     }
     arena_destroy(arena);
     if (!loaded) {
@@ -66,15 +125,16 @@ const char *parameters_get(Parameters *parameters, Arena *arena, Parameter param
     return value;
 }
 
+int64_t parameters_number(Parameters *parameters, Parameter parameter) {
+    return parameters->numbers[parameter];
+}
+
 bool parameters_store(Parameters *parameters, DbConnection *connection, Parameter parameter,
                       const char *value, Error *error) {
     pthread_mutex_lock(&parameters->store_lock);
     bool stored = system_put(connection, definitions[parameter].name, value, error);
     if (stored) {
-        pthread_mutex_lock(&parameters->lock);
-        free(parameters->values[parameter]);
-        parameters->values[parameter] = memory_copy_text(value);
-        pthread_mutex_unlock(&parameters->lock);
+        keep(parameters, parameter, value);
     }
     pthread_mutex_unlock(&parameters->store_lock);
     return stored;

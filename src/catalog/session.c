@@ -82,8 +82,8 @@ void session_close(Session *session) {
     if (!session) {
         return;
     }
-    forget_state(session);
     session_show_statement(session, (Slice){0});
+    forget_state(session);
     SessionList *sessions = session->instance->sessions;
     pthread_mutex_lock(&sessions->lock);
     LIST_REMOVE(session, link);
@@ -114,12 +114,31 @@ bool session_reset(Session *session, Error *error) {
     return true;
 }
 
+static uint64_t count_logged_in(const SessionList *sessions, AccountName account) {
+    uint64_t count = 0;
+    const Session *session = NULL;
+    LIST_FOREACH(session, &sessions->all, link) {
+        count += session->user && account_name_equals(session->account, account);
+    }
+    return count;
+}
+
+bool session_log_in_within(Session *session, const char *user, AccountName account,
+                           uint64_t limit) {
+    SessionList *sessions = session->instance->sessions;
+    pthread_mutex_lock(&sessions->lock);
+    bool fits = limit == 0 || count_logged_in(sessions, account) < limit;
+    if (fits) {
+        replace_text(&session->user, user);
+        replace_text(&session->account.user, account.user);
+        replace_text(&session->account.host, account.host);
+    }
+    pthread_mutex_unlock(&sessions->lock);
+    return fits;
+}
+
 void session_log_in(Session *session, const char *user, AccountName account) {
-    pthread_mutex_lock(&session->instance->sessions->lock);
-    replace_text(&session->user, user);
-    replace_text(&session->account.user, account.user);
-    replace_text(&session->account.host, account.host);
-    pthread_mutex_unlock(&session->instance->sessions->lock);
+    session_log_in_within(session, user, account, 0);
 }
 
 void session_use(Session *session, const char *catalog, const char *database) {
@@ -220,6 +239,8 @@ SessionActivities sessions_list(SessionList *sessions, Arena *arena) {
             .database = arena_text(arena, session->database),
             .statement = arena_text(arena, session->statement),
             .since = session->since,
+            .queued = session->queued,
+            .progress = session->statement ? db_progress(session->connection) : -1,
         };
         vector_push(arena, &activities, activity);
     }

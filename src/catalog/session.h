@@ -74,6 +74,8 @@ typedef struct SessionActivity {
     const char *database;  /* or NULL */
     const char *statement; /* NULL while idle */
     int64_t since;         /* on clock_monotonic */
+    bool queued;
+    double progress; /* see db_progress */
 } SessionActivity;
 typedef VECTOR(SessionActivity) SessionActivities;
 
@@ -82,6 +84,9 @@ struct Session {
     uint32_t id;
     DbConnection *connection;
     Cancel cancel;
+    atomic_bool queued;      /* its query waits for a slot */
+    const char *tls_version; /* these two are NULL without TLS */
+    const char *tls_cipher;
 
     /* Set by session_log_in and session_use. */
     const char *user;
@@ -127,6 +132,8 @@ Session *session_open(Instance *instance, const char *address, void (*disconnect
 void session_close(Session *session);
 /* These two copy their texts, and check nothing: see resolve_use. */
 void session_log_in(Session *session, const char *user, AccountName account);
+/* False if the account has `limit` sessions already; 0 is no limit. */
+bool session_log_in_within(Session *session, const char *user, AccountName account, uint64_t limit);
 void session_use(Session *session, const char *catalog, const char *database);
 /* As new, but for its account and database: COM_RESET_CONNECTION. */
 MUST_USE bool session_reset(Session *session, Error *error);

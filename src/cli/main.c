@@ -14,7 +14,12 @@ static const char usage[] =
     "  --port N              Default 2881\n"
     "  --bind ADDRESS        Default 127.0.0.1; any other needs a password for root\n"
     "  --file-root DIR       Allow lake tables with file: paths under DIR; may be repeated\n"
-    "  --memory-limit SIZE   Such as 512MB or 8GB; default 80% of the machine's memory\n";
+    "  --memory-limit SIZE   Such as 512MB or 8GB; default 80% of the machine's memory\n"
+    "  --spill-limit SIZE    Disk for queries that outgrow memory; default half of what is free\n"
+    "  --conf-dir DIR        Holds core-site.xml, hdfs-site.xml and catalog-site.xml\n"
+    "  --tls-cert FILE       With --tls-key FILE: offer TLS, with this PEM certificate\n"
+    "  --require-tls         Refuse clients that do not use TLS\n"
+    "  --metrics-port N      Serve /metrics and /health over HTTP\n";
 
 static bool is_given(int argc, char **argv, const char *flag) {
     for (int i = 1; i < argc; i++) {

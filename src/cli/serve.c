@@ -10,17 +10,17 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-static bool read_port(const char *text, uint16_t *port, Error *error) {
+static bool read_port(const char *flag, const char *text, uint16_t *port, Error *error) {
     int64_t number = 0;
     if (!slice_to_integer(slice_of(text), &number) || number < 1 || number > UINT16_MAX) {
-        return fail(error, ERROR_WRONG_USAGE, "--port takes a number from 1 to 65535, not '%s'",
+        return fail(error, ERROR_WRONG_USAGE, "%s takes a number from 1 to 65535, not '%s'", flag,
                     text);
     }
     *port = (uint16_t)number;
     return true;
 }
 
-static bool read_size(const char *text, uint64_t *bytes, Error *error) {
+static bool read_size(const char *flag, const char *text, uint64_t *bytes, Error *error) {
     enum {
         LEAST = 32 << 20
     };
@@ -29,6 +29,7 @@ static bool read_size(const char *text, uint64_t *bytes, Error *error) {
     Slice digits = {text, strspn(text, "0123456789")};
     Slice unit = slice_trim(slice_of(text + digits.length));
     int64_t count = 0;
+    *bytes = 0;
     for (size_t power = 0; power < COUNT_OF(units) && slice_to_integer(digits, &count); power++) {
         for (size_t spelling = 0; spelling < COUNT_OF(units[0]); spelling++) {
             if (slice_is_word(unit, units[power][spelling]) && count < 1 << 20) {
@@ -38,9 +39,9 @@ static bool read_size(const char *text, uint64_t *bytes, Error *error) {
     }
     return *bytes >= LEAST ||
            fail(error, ERROR_WRONG_USAGE,
-                "--memory-limit takes a whole number and a unit, such as 512MB or 8GB, and at "
+                "%s takes a whole number and a unit, such as 512MB or 8GB, and at "
                 "least 32MB, not '%s'",
-                text);
+                flag, text);
 }
 
 static bool read_option(Arena *arena, int option, const char *word, InstanceOptions *options,
@@ -50,7 +51,7 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
         options->data_folder = optarg;
         return true;
     case 'p':
-        return read_port(optarg, &options->port, error);
+        return read_port("--port", optarg, &options->port, error);
     case 'b':
         options->bind_address = optarg;
         return true;
@@ -61,8 +62,20 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
         options->conf_folder = optarg;
         return true;
     case 'm':
-        options->memory_limit = 0;
-        return read_size(optarg, &options->memory_limit, error);
+        return read_size("--memory-limit", optarg, &options->memory_limit, error);
+    case 's':
+        return read_size("--spill-limit", optarg, &options->spill_limit, error);
+    case 'M':
+        return read_port("--metrics-port", optarg, &options->metrics_port, error);
+    case 't':
+        options->tls_certificate = optarg;
+        return true;
+    case 'k':
+        options->tls_key = optarg;
+        return true;
+    case 'r':
+        options->require_tls = true;
+        return true;
     case ':':
         return fail(error, ERROR_WRONG_USAGE, "%s needs a value", word);
     default:
@@ -79,6 +92,11 @@ static bool read_options(Arena *arena, int argc, char **argv, InstanceOptions *o
         {"file-root", required_argument, NULL, 'f'},
         {"memory-limit", required_argument, NULL, 'm'},
         {"conf-dir", required_argument, NULL, 'c'},
+        {"spill-limit", required_argument, NULL, 's'},
+        {"metrics-port", required_argument, NULL, 'M'},
+        {"tls-cert", required_argument, NULL, 't'},
+        {"tls-key", required_argument, NULL, 'k'},
+        {"require-tls", no_argument, NULL, 'r'},
         {0},
     };
     while (optind < argc) {
@@ -86,6 +104,10 @@ static bool read_options(Arena *arena, int argc, char **argv, InstanceOptions *o
         if (!read_option(arena, getopt_long(argc, argv, "+:", known, NULL), word, options, error)) {
             return false;
         }
+    }
+    if (!options->tls_certificate != !options->tls_key ||
+        (options->require_tls && !options->tls_key)) {
+        return fail(error, ERROR_WRONG_USAGE, "TLS needs both --tls-cert and --tls-key");
     }
     return (options->data_folder && options->data_folder[0]) ||
            fail(error, ERROR_WRONG_USAGE, "serve needs --data DIR");

@@ -1,6 +1,7 @@
 /* The dispatcher: what happens around every statement, and which file runs it. */
 #include "command/command.h"
 
+#include "catalog/admission.h"
 #include "catalog/transaction.h"
 #include "command/account/account.h"
 #include "command/authorize.h"
@@ -12,6 +13,7 @@
 #include "command/set.h"
 #include "command/show/show.h"
 #include "command/sync.h"
+#include "command/system.h"
 
 typedef bool (*Handler)(Command *command, Error *error);
 
@@ -72,7 +74,7 @@ static const struct {
     [NODE_COMMIT] = {.run = end},
     [NODE_ROLLBACK] = {.run = end},
     [NODE_SET] = {.run = command_set},
-    [NODE_ALTER_SYSTEM] = {.run = command_alter_system, .defines = true},
+    [NODE_ALTER_SYSTEM] = {.run = command_set_parameters, .defines = true},
     [NODE_SHOW] = {.run = command_show},
     [NODE_EXPLAIN] = {.run = command_explain},
     [NODE_DO] = {.run = command_do},
@@ -174,6 +176,50 @@ static bool start(Command *command, Error *error) {
     return command_authorize(command, error);
 }
 
+static bool has_no_table(const Node *node, void *context) {
+    return node->kind != NODE_RELATION && node_each_child(node, has_no_table, context);
+}
+
+/* Whether it may keep the engine busy for long. Writes of given rows, and the SELECTs with which
+ * drivers test a connection, never wait behind such queries. */
+static bool scans_tables(const Node *statement) {
+    switch (kind_of(statement)) {
+    case NODE_INSERT:
+        return statement->kind == NODE_WITH || !has_no_table(statement->insert->source, NULL);
+    case NODE_CREATE_TABLE:
+        return statement->create_table->query != NULL;
+    case NODE_EXPLAIN:
+        return statement->explain->analyze;
+    case NODE_MERGE:
+    case NODE_MULTI_INSERT:
+    case NODE_INSERT_DIRECTORY:
+    case NODE_SELECT_OUTFILE:
+    case NODE_OPTIMIZE_TABLE:
+    case NODE_ANALYZE_TABLE:
+        return true;
+    default:
+        return node_is_query(statement) && !has_no_table(statement, NULL);
+    }
+}
+
+/* As in MySQL, max_execution_time limits only what reads. */
+static bool run_in_turn(Command *command, Error *error) {
+    Session *session = command->session;
+    const Node *statement = command->statement;
+    bool reads = node_is_query(statement) || statement->kind == NODE_EXPLAIN;
+    if (reads && session->settings.max_execution_time > 0) {
+        session->cancel.deadline =
+            clock_monotonic() + (int64_t)session->settings.max_execution_time * 1000;
+    }
+    /* A transaction's writes hold locks, which a query with a slot may be waiting for. */
+    bool waits = scans_tables(statement) && !session->transaction.wrote;
+    Arena *slot = arena_create();
+    bool ran = (!waits || admission_enter(session, slot, error)) && dispatch(command, error);
+    arena_destroy(slot);
+    session->cancel.deadline = 0;
+    return ran;
+}
+
 static bool finish(Session *session, bool succeeded, Error *error) {
     succeeded = transaction_end_statement(session, succeeded, error);
     if (!succeeded) {
@@ -184,7 +230,7 @@ static bool finish(Session *session, bool succeeded, Error *error) {
 
 bool command_execute(Command *command, Error *error) {
     Session *session = command->session;
-    bool succeeded = finish(session, start(command, error) && dispatch(command, error), error);
+    bool succeeded = finish(session, start(command, error) && run_in_turn(command, error), error);
     bool has_rows =
         handler_of(command->statement) == command_query || command->statement->kind == NODE_SHOW;
     session->row_count = succeeded && !has_rows ? (int64_t)command->outcome.affected_rows : -1;

@@ -5,13 +5,23 @@
 #include "algebra/rows.h"
 #include "catalog/session.h"
 
+/* LOAD DATA LOCAL's file, which the client sends once asked. */
+typedef struct ClientFile ClientFile;
+struct ClientFile {
+    bool (*request)(ClientFile *file, const char *path, Error *error);
+    /* A piece lasts until the next call, and is empty only at the end. A statement that fails need
+     * not read the rest. */
+    bool (*read)(ClientFile *file, Slice *piece, Error *error);
+};
+
 /* All that a statement needs while it runs. */
 typedef struct Command {
     Session *session;
     Arena *arena; /* ends with the statement */
     const Node *statement;
-    Values parameters; /* of a prepared statement */
-    RowSink *sink;     /* begun only by a statement that has a result */
+    Values parameters;       /* of a prepared statement */
+    RowSink *sink;           /* begun only by a statement that has a result */
+    ClientFile *client_file; /* NULL if there is no client */
     Outcome outcome;
 } Command;
 

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Anyone reaches the connections of their own account. */
 static bool may_reach(const Session *session, const SessionActivity *other, Privilege privilege) {
@@ -59,6 +60,7 @@ static const char *shown_database(Arena *arena, const SessionActivity *activity)
 
 static bool send_process(Command *command, const SessionActivity *activity, Error *error) {
     const char *idle = activity->user ? "Sleep" : "Connect";
+    const char *busy = activity->queued ? "queued" : "executing";
     Value row[] = {
         value_unsigned(activity->id),
         value_text(activity->user ? activity->user : "unauthenticated user"),
@@ -66,8 +68,9 @@ static bool send_process(Command *command, const SessionActivity *activity, Erro
         value_text(shown_database(command->arena, activity)),
         value_text(activity->statement ? "Query" : idle),
         value_integer((clock_monotonic() - activity->since) / MICROS_PER_SECOND),
-        value_text(activity->statement ? "executing" : ""),
+        value_text(activity->statement ? busy : ""),
         shown_statement(activity->statement, command->statement->show->full),
+        activity->progress < 0 ? (Value){0} : value_double(round(activity->progress * 10) / 10),
     };
     return command->sink->row(command->sink, row, error);
 }
@@ -85,6 +88,7 @@ bool command_show_processes(Command *command, Error *error) {
         {"Time", {.kind = TYPE_INT}},
         {"State", {.kind = TYPE_VARCHAR, .length = 64}},
         {"Info", {.kind = TYPE_VARCHAR, .length = 8192}},
+        {"Progress", {.kind = TYPE_DOUBLE}},
     };
     ResultColumns *columns = arena_new(command->arena, ResultColumns);
     for (size_t i = 0; i < COUNT_OF(layout); i++) {

@@ -32,22 +32,12 @@ static bool pass_row(RowSink *sink, const Value *values, Error *error) {
     return counting->next->row(counting->next, values, error);
 }
 
-/* As in MySQL, max_execution_time limits only what reads. */
-static void limit_time(Session *session) {
-    if (session->settings.max_execution_time > 0) {
-        session->cancel.deadline =
-            clock_monotonic() + (int64_t)session->settings.max_execution_time * 1000;
-    }
-}
-
 bool command_query(Command *command, Error *error) {
-    limit_time(command->session);
     Binder *binder = binder_of(command);
     Query *query = bind_query(binder, command->statement, error);
     CountingSink counting = {.sink = {pass_columns, pass_row}, .next = command->sink};
     bool ran = query && engine_run(binder, query, &counting.sink, error);
     command->session->found_rows = counting.count;
-    command->session->cancel.deadline = 0;
     return ran;
 }
 
@@ -56,12 +46,9 @@ bool command_explain(Command *command, Error *error) {
     if (!node_is_query(explain->statement)) {
         return fail(error, ERROR_NOT_SUPPORTED, "EXPLAIN is supported only for queries");
     }
-    limit_time(command->session);
     Binder *binder = binder_of(command);
     Query *query = bind_query(binder, explain->statement, error);
-    bool ran = query && engine_explain(binder, query, explain->analyze, command->sink, error);
-    command->session->cancel.deadline = 0;
-    return ran;
+    return query && engine_explain(binder, query, explain->analyze, command->sink, error);
 }
 
 bool command_evaluate(const Command *command, const Node *expression, const Field *target,

@@ -4,6 +4,7 @@
 #include "base/condition.h"
 #include "base/memory.h"
 #include "db/connection.h"
+#include "db/submit.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -56,6 +57,12 @@ static void *watch(void *argument) {
     return NULL;
 }
 
+static bool set_size(duckdb_config config, const char *setting, uint64_t bytes) {
+    char size[32];
+    snprintf(size, sizeof size, "%" PRIu64 "B", bytes);
+    return bytes == 0 || duckdb_set_config(config, setting, size) == DuckDBSuccess;
+}
+
 static bool configure(duckdb_config config, const DbOptions *options) {
     bool taken =
         duckdb_set_config(config, "temp_directory", options->spill_folder) == DuckDBSuccess;
@@ -63,12 +70,8 @@ static bool configure(duckdb_config config, const DbOptions *options) {
         taken =
             duckdb_set_config(config, fixed_settings[i][0], fixed_settings[i][1]) == DuckDBSuccess;
     }
-    if (taken && options->memory_limit > 0) {
-        char limit[32];
-        snprintf(limit, sizeof limit, "%" PRIu64 "B", options->memory_limit);
-        taken = duckdb_set_config(config, "memory_limit", limit) == DuckDBSuccess;
-    }
-    return taken;
+    return taken && set_size(config, "memory_limit", options->memory_limit) &&
+           set_size(config, "max_temp_directory_size", options->spill_limit);
 }
 
 static duckdb_database open_file(const DbOptions *options, Error *error) {
@@ -139,6 +142,7 @@ DbConnection *db_connect(DbDatabase *database, const Cancel *cancel, Error *erro
     }
     DbConnection *connection = memory_allocate(sizeof *connection);
     *connection = (DbConnection){.database = database, .handle = handle, .cancel = cancel};
+    db_track_progress(handle);
     duckdb_client_context context = NULL;
     duckdb_connection_get_client_context(handle, &context);
     connection->id = duckdb_client_context_get_connection_id(context);
@@ -163,6 +167,10 @@ void db_disconnect(DbConnection *connection) {
 
 duckdb_connection db_connection_handle(const DbConnection *connection) {
     return connection->handle;
+}
+
+double db_progress(const DbConnection *connection) {
+    return duckdb_query_progress(connection->handle).percentage;
 }
 
 const Cancel *db_cancel_of(DbDatabase *database, uint64_t connection_id) {

@@ -14,6 +14,7 @@ typedef struct DbOptions {
     const char *path;
     const char *spill_folder;
     uint64_t memory_limit; /* bytes; 0 for DuckDB's default, 80% of the machine's */
+    uint64_t spill_limit;  /* bytes; 0 for DuckDB's default */
 } DbOptions;
 
 /* DuckDB then loads no extension, and orders NULL and divides by zero as MySQL does. */
@@ -31,6 +32,9 @@ DbConnection *db_connect(DbDatabase *database, const Cancel *cancel, Error *erro
 /* Rolls back an open transaction. Takes NULL. */
 void db_disconnect(DbConnection *connection);
 duckdb_connection db_connection_handle(const DbConnection *connection);
+/* How much of its running statement is done, from 0 to 100; negative if that is not known. Any
+ * thread may ask. */
+double db_progress(const DbConnection *connection);
 /* The Cancel of the connection that runs a function, given that connection's DuckDB id. */
 const Cancel *db_cancel_of(DbDatabase *database, uint64_t connection_id);
 

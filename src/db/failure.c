@@ -82,6 +82,10 @@ bool db_fail(Error *error, duckdb_error_type type, const char *message) {
     case ERROR_SUBQUERY_ROWS:
         return fail(error, code, "Subquery returns more than 1 row");
     case ERROR_OUT_OF_MEMORY:
+        if (strstr(cause, "max_temp_directory_size")) {
+            return fail(error, ERROR_DISK_FULL,
+                        "Running queries have spilled all that the server's --spill-limit allows");
+        }
         return fail(error, code, "Out of memory: %.*s. Raise the server's --memory-limit", length,
                     cause);
     case ERROR_INTERNAL:

@@ -1,6 +1,7 @@
 #include "db/submit.h"
 
 #include <duckdb/main/capi/capi_internal.hpp>
+#include <duckdb/main/client_context.hpp>
 
 using duckdb::make_uniq;
 
@@ -23,4 +24,10 @@ void db_submit(duckdb_connection connection, const char *sql, const duckdb_value
         duckdb::DuckDBTranslateResult(make_uniq<duckdb::QueryResult>(duckdb::ErrorData(exception)),
                                       result);
     }
+}
+
+void db_track_progress(duckdb_connection connection) {
+    auto &config = reinterpret_cast<duckdb::Connection *>(connection)->context->config;
+    config.enable_progress_bar = true;
+    config.print_progress_bar = false;
 }

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 #include <errno.h>
+#include <openssl/err.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -15,6 +16,7 @@ enum {
 };
 
 void channel_release(Channel *channel) {
+    SSL_free(channel->tls);
     buffer_release(&channel->input);
     buffer_release(&channel->output);
 }
@@ -32,12 +34,26 @@ void channel_set_timeouts(Channel *channel, uint64_t read_seconds, uint64_t writ
     set_timeout(channel->socket, SO_SNDTIMEO, &channel->write_timeout, write_seconds);
 }
 
-static bool refill(Channel *channel) {
+bool channel_start_tls(Channel *channel, SSL_CTX *context, Error *error) {
+    channel->tls = SSL_new(context);
+    channel->broken = !channel->tls || !SSL_set_fd(channel->tls, channel->socket) ||
+                      SSL_accept(channel->tls) != 1;
+    const char *reason = ERR_reason_error_string(ERR_get_error());
+    ERR_clear_error();
+    return !channel->broken || fail(error, ERROR_BAD_HANDSHAKE, "The TLS handshake failed: %s",
+                                    reason ? reason : "the client went away");
+}
+
+static bool refill(Channel *channel, size_t wanted) {
     channel->input.length = 0;
     channel->input_taken = 0;
+    size_t size = channel->reads_ahead ? READ_SIZE : MINIMUM(wanted, READ_SIZE);
+    char *room = buffer_reserve(&channel->input, size);
     ssize_t received = 0;
     do {
-        received = recv(channel->socket, buffer_reserve(&channel->input, READ_SIZE), READ_SIZE, 0);
+        errno = 0;
+        received = channel->tls ? SSL_read(channel->tls, room, (int)size)
+                                : recv(channel->socket, room, size, 0);
     } while (received < 0 && errno == EINTR);
     channel->input.length = received > 0 ? (size_t)received : 0;
     return received > 0;
@@ -47,7 +63,7 @@ static bool refill(Channel *channel) {
  */
 static bool receive(Channel *channel, size_t size, Buffer *into) {
     while (size > 0) {
-        if (channel->input_taken == channel->input.length && !refill(channel)) {
+        if (channel->input_taken == channel->input.length && !refill(channel, size)) {
             return false;
         }
         size_t piece = MINIMUM(size, channel->input.length - channel->input_taken);
@@ -132,9 +148,12 @@ void channel_flush(Channel *channel) {
     Buffer *output = &channel->output;
     size_t sent = 0;
     while (sent < output->length && !channel->broken) {
-        ssize_t count =
-            send(channel->socket, output->data + sent, output->length - sent, MSG_NOSIGNAL);
-        channel->broken = count < 0 && errno != EINTR;
+        size_t size = MINIMUM(output->length - sent, INT32_MAX);
+        errno = 0;
+        ssize_t count = channel->tls
+                            ? SSL_write(channel->tls, output->data + sent, (int)size)
+                            : send(channel->socket, output->data + sent, size, MSG_NOSIGNAL);
+        channel->broken = count <= 0 && errno != EINTR;
         sent += count > 0 ? (size_t)count : 0;
     }
     output->length = 0;

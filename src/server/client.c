@@ -12,7 +12,13 @@
 
 static bool use_database(Client *client, Arena *arena, Slice name, Error *error) {
     cancel_reset(&client->session->cancel, 0);
-    return resolve_use_text(client->session, arena_slice_text(arena, name), error);
+    const char *text = arena_slice_text(arena, name);
+    bool used = resolve_use_text(client->session, text, error);
+    if (!used && audit_is_denial(error->code)) {
+        audit_statement(client->services->audit, client->session,
+                        arena_printf(arena, "USE %s", text), error);
+    }
+    return used;
 }
 
 static bool reset_connection(Client *client, Error *error) {

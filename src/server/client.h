@@ -2,13 +2,23 @@
 #pragma once
 
 #include "catalog/session.h"
+#include "server/audit.h"
 #include "server/channel.h"
+#include "server/metrics.h"
 
 #include <netdb.h>
 
 typedef struct Prepared Prepared;
 
+/* What all clients share. */
+typedef struct Services {
+    SSL_CTX *tls; /* NULL without a certificate */
+    Audit *audit;
+    Metrics metrics;
+} Services;
+
 typedef struct Client {
+    Services *services;
     Channel channel;
     char address[NI_MAXHOST];
     bool from_loopback;

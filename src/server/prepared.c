@@ -83,7 +83,14 @@ static bool describe(Client *client, Arena *arena, const Prepared *prepared, Row
                        .parameters = {.items = arena_array(arena, Value, count), .count = count},
                        .sink = sink};
     cancel_reset(&client->session->cancel, 0);
-    return command_describe(&command, error);
+    client->session->touched = (TouchedTables){.arena = arena};
+    bool described = command_describe(&command, error);
+    if (!described && audit_is_denial(error->code)) {
+        audit_statement(client->services->audit, client->session,
+                        query_shown_text(arena, &prepared->request), error);
+    }
+    client->session->touched = (TouchedTables){0};
+    return described;
 }
 
 bool prepared_create(Client *client, Arena *arena, Slice text, Error *error) {

@@ -9,6 +9,7 @@ enum Capability {
     CLIENT_FOUND_ROWS = 1 << 1,
     CLIENT_LONG_FLAG = 1 << 2,
     CLIENT_CONNECT_WITH_DB = 1 << 3,
+    CLIENT_LOCAL_FILES = 1 << 7,
     CLIENT_PROTOCOL_41 = 1 << 9,
     CLIENT_INTERACTIVE = 1 << 10,
     CLIENT_SSL = 1 << 11,

@@ -1,9 +1,12 @@
 #include "server/query.h"
 
+#include "base/log.h"
+#include "catalog/parameters.h"
 #include "command/command.h"
 #include "server/protocol.h"
 #include "server/reply.h"
 #include "server/row.h"
+#include "server/upload.h"
 
 enum {
     SHOWN_STATEMENT_SIZE = 4096
@@ -15,6 +18,7 @@ typedef struct WireSink {
     const QueryRequest *request;
     bool begun;
     ResultColumns columns;
+    uint64_t row_count;
 } WireSink;
 
 static bool check_client(const Client *client, Error *error) {
@@ -34,7 +38,7 @@ static bool send_columns(RowSink *sink, const ResultColumns *columns, Error *err
 }
 
 static bool send_row(RowSink *sink, const Value *values, Error *error) {
-    const WireSink *wire = (WireSink *)sink;
+    WireSink *wire = (WireSink *)sink;
     Channel *channel = &wire->client->channel;
     const TimeZone *zone = wire->client->session->settings.time_zone;
     Buffer *packet = channel_begin(channel);
@@ -45,24 +49,62 @@ static bool send_row(RowSink *sink, const Value *values, Error *error) {
         return false;
     }
     channel_end(channel);
+    wire->row_count++;
     return check_client(wire->client, error);
+}
+
+static void log_if_slow(const WireSink *wire, const char *text, int64_t micros,
+                        const Error *failure) {
+    const Session *session = wire->client->session;
+    int64_t slow = parameters_number(session->instance->parameters, PARAMETER_SLOW_QUERY);
+    if (slow == 0 || micros / 1000 < slow) {
+        return;
+    }
+    wire->client->services->metrics.slow_statements++;
+    log_details(LOG_WARNING, "Slow statement",
+                json_pack("{sI so sI sI si so}", "connection", (json_int_t)session->id, "user",
+                          log_text(session->user), "milliseconds", (json_int_t)(micros / 1000),
+                          "rows", (json_int_t)wire->row_count, "error",
+                          failure ? (int)failure->code : 0, "statement", log_text(text)));
+}
+
+static void record(const WireSink *wire, const char *text, int64_t micros, const Error *failure) {
+    Services *services = wire->client->services;
+    Metrics *metrics = &services->metrics;
+    metrics_count_duration(metrics, micros);
+    metrics->rows_sent += wire->row_count;
+    metrics->failed_statements += failure != NULL;
+    metrics->denials += failure && audit_is_denial(failure->code);
+    audit_statement(services->audit, wire->client->session, text, failure);
+    log_if_slow(wire, text, micros, failure);
+}
+
+const char *query_shown_text(Arena *arena, const QueryRequest *request) {
+    return parse_mask_secrets(arena, request->statement.text, request->options,
+                              SHOWN_STATEMENT_SIZE);
 }
 
 bool query_run(Client *client, Arena *arena, const QueryRequest *request, Error *error) {
     Session *session = client->session;
     WireSink wire = {
         .sink = {.begin = send_columns, .row = send_row}, .client = client, .request = request};
+    Upload upload = upload_start(client);
     Command command = {.session = session,
                        .arena = arena,
                        .statement = request->statement.node,
                        .parameters = request->parameters,
-                       .sink = &wire.sink};
+                       .sink = &wire.sink,
+                       .client_file = &upload.file};
     /* The reset may wipe out the cancellation that came with a disconnect, hence the check. */
     cancel_reset(&session->cancel, 0);
-    session_show_statement(session,
-                           slice_of(parse_mask_secrets(arena, request->statement.text,
-                                                       request->options, SHOWN_STATEMENT_SIZE)));
+    const char *text = query_shown_text(arena, request);
+    session_show_statement(session, slice_of(text));
+    session->touched = (TouchedTables){.arena = arena};
+    int64_t started = clock_monotonic();
     bool ran = check_client(client, error) && command_execute(&command, error);
+    upload_finish(&upload);
+    record(&wire, text, clock_monotonic() - started, ran ? NULL : error);
+    session->touched = (TouchedTables){0};
     session_show_statement(session, (Slice){0});
     if (ran && wire.begun) {
         reply_end(client, !request->statement.is_last);

@@ -21,3 +21,5 @@ ParseOptions query_parse_options(const Session *session);
 /* Parses the script's next statement into the request. With `alone`, none may follow it. */
 MUST_USE bool query_parse(Client *client, Arena *arena, Script *script, bool alone,
                           QueryRequest *request, Error *error);
+/* For the process list and the logs: cut short, and with secrets masked. */
+const char *query_shown_text(Arena *arena, const QueryRequest *request);

@@ -2,16 +2,19 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "server/listen.h"
 #include "server/reply.h"
+#include "server/tls.h"
+#include "storage/storage.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
+#include <limits.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 /* The parser's limit on depth assumes this much, whatever `ulimit -s` says. */
@@ -28,56 +31,11 @@ typedef struct Worker {
 
 typedef struct Server {
     Instance *instance;
+    Services services;
     int listener;
+    int departures; /* an epoll of the clients' sockets, for those that close */
     Worker *workers;
 } Server;
-
-static bool is_loopback(const struct sockaddr *address) {
-    if (address->sa_family == AF_INET) {
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
-               IN_LOOPBACKNET;
-    }
-    const struct in6_addr *host = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    return IN6_IS_ADDR_LOOPBACK(host) ||
-           (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == IN_LOOPBACKNET);
-}
-
-static bool listen_at(Server *server, const struct addrinfo *address, Error *error) {
-    const InstanceOptions *options = &server->instance->options;
-    if (!is_loopback(address->ai_addr) && !users_root_has_password(server->instance->users)) {
-        return fail(error, ERROR_OPTION_PREVENTS,
-                    "Refusing to listen on %s while root has no password. Start without --bind, "
-                    "and run ALTER USER root IDENTIFIED BY '...'",
-                    options->bind_address);
-    }
-    server->listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (server->listener < 0 ||
-        setsockopt(server->listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(server->listener, address->ai_addr, address->ai_addrlen) != 0 ||
-        listen(server->listener, SOMAXCONN) != 0) {
-        return fail(error, ERROR_IO,
-                    "Cannot listen on %s port %d: %s. Choose another --port or --bind",
-                    options->bind_address, options->port, strerror(errno));
-    }
-    log_event(LOG_INFO, "Listening on %s port %d", options->bind_address, options->port);
-    return true;
-}
-
-static bool start_listening(Server *server, Error *error) {
-    const InstanceOptions *options = &server->instance->options;
-    char port[8];
-    snprintf(port, sizeof port, "%d", options->port);
-    struct addrinfo *addresses = NULL;
-    int status = getaddrinfo(options->bind_address, port,
-                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
-    if (status != 0) {
-        return fail(error, ERROR_BAD_ARGUMENT, "Cannot use --bind %s: %s", options->bind_address,
-                    gai_strerror(status));
-    }
-    bool listening = listen_at(server, addresses, error);
-    freeaddrinfo(addresses);
-    return listening;
-}
 
 static void disconnect(void *context) {
     Client *client = context;
@@ -110,6 +68,9 @@ static bool start_worker(Server *server, Worker *worker, Error *error) {
     if (!client->session) {
         return false;
     }
+    struct epoll_event departure = {.events = EPOLLRDHUP | EPOLLONESHOT,
+                                    .data.u32 = client->session->id};
+    epoll_ctl(server->departures, EPOLL_CTL_ADD, client->channel.socket, &departure);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
@@ -139,7 +100,8 @@ static void accept_client(Server *server) {
     Worker *worker = memory_allocate(sizeof *worker);
     Client *client = &worker->client;
     client->channel.socket = socket;
-    client->from_loopback = is_loopback(address);
+    client->from_loopback = address_is_loopback(address);
+    client->services = &server->services;
     getnameinfo(address, size, client->address, sizeof client->address, NULL, 0, NI_NUMERICHOST);
 
     Error error = {0};
@@ -147,6 +109,7 @@ static void accept_client(Server *server) {
         worker->next = server->workers;
         server->workers = worker;
     } else {
+        server->services.metrics.refused_connections++;
         reply_error(&client->channel, &error);
         channel_flush(&client->channel);
         hang_up(client);
@@ -168,32 +131,87 @@ static void join_workers(Server *server, bool wait_for_all) {
     }
 }
 
+/* Nobody awaits the answer of a client that has gone, so its statement need not finish. */
+static void cancel_departed(Server *server) {
+    struct epoll_event events[64];
+    int count = epoll_wait(server->departures, events, COUNT_OF(events), 0);
+    for (int i = 0; i < count; i++) {
+        sessions_kill(server->instance->sessions, events[i].data.u32, true);
+    }
+}
+
 static void accept_until(Server *server, int stop) {
     enum {
         JOIN_INTERVAL_MILLISECONDS = 1000
     };
     struct pollfd watched[] = {{.fd = stop, .events = POLLIN},
-                               {.fd = server->listener, .events = POLLIN}};
+                               {.fd = server->listener, .events = POLLIN},
+                               {.fd = server->departures, .events = POLLIN}};
     while (!watched[0].revents) {
         if (poll(watched, COUNT_OF(watched), JOIN_INTERVAL_MILLISECONDS) > 0 &&
             watched[1].revents) {
             accept_client(server);
         }
+        if (watched[2].revents) {
+            cancel_departed(server);
+        }
         join_workers(server, false);
     }
 }
 
+static bool check_key_is_private(const Instance *instance, Arena *arena, Error *error) {
+    char path[PATH_MAX];
+    return !realpath(instance->options.tls_key, path) ||
+           !storage_check(storage_access(arena, instance->storage, NULL), path, error) ||
+           fail(error, ERROR_BAD_ARGUMENT,
+                "--tls-key %s lies under a --file-root, where a table could read it. Move it",
+                path);
+}
+
+static bool start_services(Server *server, Arena *arena, Error *error) {
+    const InstanceOptions *options = &server->instance->options;
+    Services *services = &server->services;
+    if (options->tls_certificate) {
+        if (!check_key_is_private(server->instance, arena, error)) {
+            return false;
+        }
+        services->tls = tls_load(arena, options->tls_certificate, options->tls_key, error);
+        if (!services->tls) {
+            return false;
+        }
+    }
+    services->audit = audit_open(arena, server->instance, error);
+    if (!services->audit || !options->metrics_port) {
+        return services->audit != NULL;
+    }
+    int listener = listen_on(server->instance, options->metrics_port, "--metrics-port", error);
+    return listener >= 0 &&
+           metrics_serve(arena, server->instance, &services->metrics, listener, error);
+}
+
+static bool serve(Server *server, int stop, Error *error) {
+    const InstanceOptions *options = &server->instance->options;
+    server->listener = listen_on(server->instance, options->port, "--port", error);
+    if (server->listener < 0) {
+        return false;
+    }
+    log_event(LOG_INFO, "Listening on %s port %d", options->bind_address, options->port);
+    accept_until(server, stop);
+    log_event(LOG_INFO, "Shutting down");
+    close(server->listener);
+    sessions_kill_all(server->instance->sessions);
+    join_workers(server, true);
+    return true;
+}
+
 bool server_run(Instance *instance, int stop, Error *error) {
-    Server server = {.instance = instance, .listener = -1};
-    bool listening = start_listening(&server, error);
-    if (listening) {
-        accept_until(&server, stop);
-        log_event(LOG_INFO, "Shutting down");
+    Server server = {.instance = instance, .departures = epoll_create1(EPOLL_CLOEXEC)};
+    if (server.departures < 0) {
+        return fail(error, ERROR_IO, "Cannot watch for clients: %m");
     }
-    if (server.listener >= 0) {
-        close(server.listener);
-    }
-    sessions_kill_all(instance->sessions);
-    join_workers(&server, true);
-    return listening;
+    Arena *arena = arena_create();
+    bool served = start_services(&server, arena, error) && serve(&server, stop, error);
+    arena_destroy(arena);
+    close(server.departures);
+    return served;
 }
