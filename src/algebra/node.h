@@ -235,10 +235,12 @@ typedef struct Temporal {
  *     GET_FORMAT(DATE, f)                 get_format('DATE', f)
  *     j -> p, j ->> p                     json_extract(j, p), json_unquote(json_extract(j, p))
  *     GROUPING__ID                        grouping__id()
+ *     a LIKE ANY (b, c), LIKE ALL         likeany(a, b, c), likeall(a, b, c)
+ *     FLOOR(t TO DAY)                     floor_day(t)
  *     a SOUNDS LIKE b                     soundex(a) = soundex(b) */
 typedef struct FunctionCall {
-    const char *name; /* in lower case */
-    Nodes arguments;
+    const char *name; /* in lower case; a stored function's may be "db.f" or "catalog.db.f" */
+    Nodes arguments;  /* in HiveQL, also a Star */
     bool distinct;
     Nodes order;           /* GROUP_CONCAT's sort keys */
     const Node *separator; /* GROUP_CONCAT's, a Literal; or NULL */
@@ -382,7 +384,7 @@ typedef struct Unnest {
 
 /* child LATERAL VIEW [OUTER] function(...) [alias] [AS columns] */
 typedef struct LateralView {
-    const Node *child;    /* what FROM holds, but no RelationList */
+    const Node *child;    /* anything that FROM holds */
     const Node *function; /* a Function */
     const char *alias;    /* or NULL */
     TextList columns;     /* empty for the function's own names */

@@ -426,7 +426,7 @@ typedef enum NamedScope {
     NAMED_GLOBAL,
     NAMED_PERSIST,
     NAMED_USER, /* @name */
-    NAMED_HIVE, /* only in SET: hivevar:name or hiveconf:name, or one of Hive's settings */
+    NAMED_HIVE, /* only in SET, for a name that starts with hivevar: or hiveconf: */
 } NamedScope;
 
 /* SET NAMES and CHARACTER SET become assignments to character_set_client, _connection, _results
@@ -482,6 +482,7 @@ typedef struct ShowStatement {
     /* One of these at most, and none for CREATE, PARTITIONS, STATS, WARNINGS, ERRORS and
      * PROCESSLIST. */
     const char *like;
+    bool hive_pattern; /* in `like`, * stands for any text and | separates patterns */
     const Node *where;
     PartitionKeys partition; /* SHOW PARTITIONS t PARTITION (...) */
     /* The LIMIT of WARNINGS and ERRORS; `limit` is UINT64_MAX without one. */

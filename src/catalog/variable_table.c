@@ -163,6 +163,30 @@ static bool check_collation(Session *session, Arena *arena, const char **text, E
     return true;
 }
 
+static bool check_dialect(Session *session, Arena *arena, const char **text, Error *error) {
+    (void)session;
+    (void)arena;
+    return name_equals(*text, "mysql") || name_equals(*text, "hive") ||
+           fail(error, ERROR_BAD_VARIABLE_VALUE,
+                "Variable 'sql_dialect' can't be set to the value of '%s': it is 'mysql' or 'hive'",
+                *text);
+}
+
+/* Two variables are this one switch. */
+static void decode_dialect(Settings *settings, const char *text) {
+    settings->hive = name_equals(text, "hive") || name_equals(text, "ON");
+}
+
+static const char *dialect(const Session *session, Arena *arena) {
+    (void)arena;
+    return session->settings.hive ? "hive" : "mysql";
+}
+
+static const char *hive_mode(const Session *session, Arena *arena) {
+    (void)arena;
+    return session->settings.hive ? "ON" : "OFF";
+}
+
 static const char *print_number(Arena *arena, uint64_t number) {
     return arena_printf(arena, "%" PRIu64, number);
 }
@@ -283,7 +307,8 @@ const Variable variable_table[] = {
     {BOOLEAN("sql_auto_is_null", "OFF"), FIXED},
     {BOOLEAN("sql_big_selects", "ON")},
     {BOOLEAN("sql_buffer_result", "OFF")},
-    {TEXT("sql_dialect", "mysql"), FIXED},
+    {TEXT("sql_dialect", "mysql"), .flags = VARIABLE_SESSION_ONLY, .check = check_dialect,
+     .compute = dialect, .decode = decode_dialect},
     {BOOLEAN("sql_log_bin", "ON"), .flags = VARIABLE_SESSION_ONLY},
     {TEXT("sql_mode", "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,"
                       "ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"),
@@ -296,7 +321,8 @@ const Variable variable_table[] = {
     {BOOLEAN("sql_warnings", "OFF")},
     {BOOLEAN("super_read_only", "OFF"), OF_SERVER},
     {TEXT("system_time_zone", ""), OF_SERVER, .compute = system_time_zone},
-    {BOOLEAN("tajo.hive.query.mode", "OFF"), FIXED},
+    {BOOLEAN("tajo.hive.query.mode", "OFF"), .flags = VARIABLE_SESSION_ONLY, .compute = hive_mode,
+     .decode = decode_dialect},
     {TEXT("time_zone", "SYSTEM"), .check = check_time_zone, .decode = decode_time_zone},
     {TEXT("transaction_isolation", "REPEATABLE-READ"), .check = check_isolation,
      .decode = decode_isolation},

@@ -2,13 +2,20 @@
 #include "catalog/variables.h"
 
 #include "base/memory.h"
+#include "catalog/access.h"
 #include "catalog/session.h"
 #include "catalog/variable_table.h"
+#include "sql/parse.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_HIVE_VARIABLES = 1000,
+    MAX_HIVE_VALUE_SIZE = 1 << 16,
+};
 
 typedef struct UserVariable {
     Arena *arena; /* holds all of this */
@@ -20,6 +27,8 @@ typedef struct UserVariable {
 struct SessionVariables {
     char **texts;
     LIST_HEAD(, UserVariable) of_user;
+    Arena *hive_arena; /* or NULL */
+    Properties of_hive;
 };
 
 struct GlobalVariables {
@@ -98,6 +107,7 @@ void variables_end(Session *session) {
     while (!LIST_EMPTY(&session->variables->of_user)) {
         forget(LIST_FIRST(&session->variables->of_user));
     }
+    arena_destroy(session->variables->hive_arena);
     free_texts(session->variables->texts);
     free(session->variables);
     session->variables = NULL;
@@ -130,6 +140,27 @@ void variables_set_user(Session *session, const char *name, Value value) {
     LIST_INSERT_HEAD(&session->variables->of_user, variable, link);
 }
 
+const Properties *variables_of_hive(const Session *session) {
+    return &session->variables->of_hive;
+}
+
+bool variables_set_hive(Session *session, const char *name, const char *value, Error *error) {
+    SessionVariables *variables = session->variables;
+    bool is_full = variables->of_hive.count == MAX_HIVE_VARIABLES &&
+                   !properties_get(&variables->of_hive, name);
+    if (is_full || strlen(name) + strlen(value) > MAX_HIVE_VALUE_SIZE) {
+        return fail(error, ERROR_BAD_VARIABLE_VALUE,
+                    "A connection holds at most %d of Hive's variables, of %d bytes each",
+                    MAX_HIVE_VARIABLES, MAX_HIVE_VALUE_SIZE);
+    }
+    Arena *arena = arena_create();
+    variables->of_hive = properties_copy(arena, &variables->of_hive);
+    properties_set(arena, &variables->of_hive, arena_text(arena, name), arena_text(arena, value));
+    arena_destroy(variables->hive_arena);
+    variables->hive_arena = arena;
+    return true;
+}
+
 static const Variable *find_variable(const char *name, Error *error) {
     /* The spellings of MySQL 5.7, which MariaDB's drivers still use. */
     const char *current = name_equals(name, "tx_isolation")   ? "transaction_isolation"
@@ -142,6 +173,20 @@ static const Variable *find_variable(const char *name, Error *error) {
     }
     error_set(error, ERROR_UNKNOWN_VARIABLE, "Unknown system variable '%s'", name);
     return NULL;
+}
+
+static bool is_system_variable(const char *name) {
+    return find_variable(name, &(Error){0}) != NULL;
+}
+
+ParseOptions session_parse_options(const Session *session) {
+    uint32_t mode = session->settings.sql_mode;
+    return (ParseOptions){.ansi_quotes = mode & MODE_ANSI_QUOTES,
+                          .pipes_as_concat = mode & MODE_PIPES_AS_CONCAT,
+                          .no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES,
+                          .hive = session->settings.hive,
+                          .hive_variables = variables_of_hive(session),
+                          .is_system_variable = is_system_variable};
 }
 
 static const char *read_text(Session *session, Arena *arena, const Variable *variable,
@@ -189,6 +234,14 @@ TextList variables_list(Session *session, Arena *arena, VariableLevel level) {
             vector_push(arena, &pairs, variable->name);
             vector_push(arena, &pairs, text ? text : "");
         }
+    }
+    const Properties *of_hive = variables_of_hive(session);
+    for (size_t i = 0; level != VARIABLE_GLOBAL && i < of_hive->count; i++) {
+        Property setting = of_hive->items[i];
+        vector_push(arena, &pairs, arena_text(arena, setting.key));
+        vector_push(arena, &pairs,
+                    parse_names_secret(slice_of(setting.key)) ? "********"
+                                                              : arena_text(arena, setting.value));
     }
     return pairs;
 }
@@ -273,16 +326,16 @@ bool variables_check(Session *session, Arena *arena, VariableLevel level, const 
     if (!variable || !check_level(variable, global, error)) {
         return false;
     }
-    if (global && !users_is_administrator(session->instance->users, session->account)) {
-        return fail(error, ERROR_PRIVILEGE_NEEDED,
-                    "Access denied; you need all privileges to set a global variable");
+    if (global && !access_check_global_variables(session, error)) {
+        return false;
     }
     *change = (VariableChange){.index = (size_t)(variable - variable_table), .global = global};
     if (value) {
         return check_value(session, arena, variable, *value, &change->text, error);
     }
-    change->text =
-        global ? variable->initial : read_text(session, arena, variable, VARIABLE_GLOBAL);
+    change->text = global || variable->compute
+                       ? variable->initial
+                       : read_text(session, arena, variable, VARIABLE_GLOBAL);
     return true;
 }
 

@@ -3,11 +3,13 @@
 
 #include "algebra/value.h"
 #include "base/error.h"
+#include "base/properties.h"
 
 #define MYSQL_VERSION "8.0.36"
 #define SERVER_VERSION MYSQL_VERSION "-Tarn"
 
 typedef struct GlobalVariables GlobalVariables;
+typedef struct ParseOptions ParseOptions;
 typedef struct Session Session;
 
 /* The parts of sql_mode that change what a statement means. Writes are always strict. */
@@ -24,6 +26,7 @@ enum {
 typedef struct Settings {
     const TimeZone *time_zone;
     uint32_t sql_mode;
+    bool hive; /* the dialect is HiveQL */
     bool autocommit;
     bool transaction_read_only;
     bool read_committed;
@@ -55,6 +58,15 @@ MUST_USE bool variables_get(Session *session, Arena *arena, VariableLevel level,
 /* @name, copied into the arena; NULL if it was never set. */
 Value variables_get_user(Session *session, Arena *arena, const char *name);
 void variables_set_user(Session *session, const char *name, Value value);
+
+/* Hive's variables and settings, under such names as hivevar:x and hiveconf:hive.y. They change
+ * with the next variables_set_hive. */
+const Properties *variables_of_hive(const Session *session);
+MUST_USE bool variables_set_hive(Session *session, const char *name, const char *value,
+                                 Error *error);
+
+/* How the session's next statement is to be read. */
+ParseOptions session_parse_options(const Session *session);
 
 /* A checked assignment to a system variable, so that a SET can change all of its variables or
  * none. */

@@ -64,10 +64,46 @@ static void set_next_transaction(Session *session, const char *name, const char 
     }
 }
 
+/* Most of Hive's settings tune its engines. These would change answers, so they take only the value
+ * that Tarn behaves by. */
+static const Property FIXED_HIVE_SETTINGS[] = {
+    {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},
+    {"hive.groupby.orderby.position.alias", "false"},
+    {"hive.groupby.position.alias", "false"},
+    {"hive.lazysimple.extended_boolean_literal", "false"},
+    {"hive.local.time.zone", "LOCAL"},
+    {"hive.orderby.position.alias", "true"},
+    {"hive.support.quoted.identifiers", "column"},
+};
+
+static bool set_hive_variable(Command *command, const VariableAssignment *assignment,
+                              Error *error) {
+    const char *name = strchr(assignment->name, ':') + 1;
+    const char *value = arena_slice_text(command->arena, assignment->value->literal.value.bytes);
+    bool is_setting = text_starts_with(assignment->name, "hiveconf:");
+    bool is_heeded = !is_setting || strcmp(name, "hive.variable.substitute") == 0;
+    for (size_t i = 0; is_setting && i < COUNT_OF(FIXED_HIVE_SETTINGS); i++) {
+        const Property *fixed = &FIXED_HIVE_SETTINGS[i];
+        if (name_equals(name, fixed->key) && !name_equals(value, fixed->value)) {
+            return fail(error, ERROR_NOT_SUPPORTED, "%s = %s is not supported: it is always %s",
+                        name, value, fixed->value);
+        }
+    }
+    if (!is_heeded) {
+        session_warn(command->session, WARNING_WARNING, ERROR_NOT_SUPPORTED,
+                     "%s changes nothing in Tarn; its value is kept for ${hiveconf:%s}", name,
+                     name);
+    }
+    return variables_set_hive(command->session, assignment->name, value, error);
+}
+
 /* As in MySQL, every value is computed and checked before any variable changes. */
 bool command_set(Command *command, Error *error) {
     Session *session = command->session;
     const SetStatement *set = command->statement->set;
+    if (set->assignments.items[0].scope == NAMED_HIVE) {
+        return set_hive_variable(command, &set->assignments.items[0], error);
+    }
     Checked *checked = arena_array(command->arena, Checked, set->assignments.count);
     for (size_t i = 0; i < set->assignments.count; i++) {
         if (!check(command, &set->assignments.items[i], &checked[i], error)) {

@@ -62,6 +62,9 @@ static const Node *read_last_argument(Parser *parser) {
 }
 
 static const Node *read_extract(Parser *parser, const Token *start) {
+    if (is_hive(parser) && take(parser, "DAYOFWEEK FROM")) {
+        return parser_call(parser, start, "dayofweek", read_last_argument(parser), NULL);
+    }
     TimeUnit unit = read_time_unit(parser);
     expect(parser, "FROM");
     return NEW_NODE(parser, *start, NODE_EXTRACT,
@@ -160,7 +163,14 @@ static void read_arguments(Parser *parser, FunctionCall *call) {
     bool is_quantified = call->distinct || take(parser, "ALL");
     bool counts_rows = is_count && !call->distinct && take(parser, "*");
     if (!counts_rows && (is_count || is_quantified || !next_is(parser, ")"))) {
-        call->arguments = read_expressions(parser);
+        do {
+            const Node *star = is_hive(parser) ? try_star(parser) : NULL;
+            vector_push(parser->arena, &call->arguments, star ? star : read_expression(parser));
+        } while (take(parser, ","));
+    }
+    if (is_hive(parser) && name_equals(call->name, "floor") && take(parser, "TO")) {
+        const char *unit = time_unit_name(read_time_unit(parser));
+        call->name = parser_recase(parser, arena_printf(parser->arena, "floor_%s", unit), tolower);
     }
     if (name_equals(call->name, "group_concat")) {
         call->order = read_order_by(parser);
@@ -170,8 +180,8 @@ static void read_arguments(Parser *parser, FunctionCall *call) {
     expect(parser, ")");
 }
 
-static const Node *read_plain_call(Parser *parser, const Token *start) {
-    FunctionCall call = {.name = read_lower_word(parser, "a function name")};
+static const Node *read_plain_call(Parser *parser, const Token *start, const char *name) {
+    FunctionCall call = {.name = parser_recase(parser, name, tolower)};
     expect(parser, "(");
     read_arguments(parser, &call);
     if (name_equals(call.name, "nth_value")) {
@@ -184,6 +194,14 @@ static const Node *read_plain_call(Parser *parser, const Token *start) {
     take(parser, "RESPECT NULLS");
     call.window = take(parser, "OVER") ? read_window(parser, NULL) : NULL;
     return NEW_NODE(parser, *start, NODE_FUNCTION, .function = call);
+}
+
+const Node *read_qualified_call(Parser *parser, const Token *start, const TextList *parts) {
+    const char *name = parts->items[0];
+    for (size_t i = 1; i < parts->count; i++) {
+        name = arena_printf(parser->arena, "%s.%s", name, parts->items[i]);
+    }
+    return read_plain_call(parser, start, name);
 }
 
 static bool next_is_function_name(Parser *parser) {
@@ -206,8 +224,13 @@ const Node *try_call(Parser *parser) {
             return SPECIAL_FORMS[i].read(parser, &start);
         }
     }
+    if (is_hive(parser) && next_is(parser, "TRANSFORM")) {
+        parser_refuse(parser, "TRANSFORM, which runs a script");
+    }
     if (next_is(parser, "MATCH")) {
         parser_refuse(parser, "MATCH ... AGAINST");
     }
-    return next_is_function_name(parser) ? read_plain_call(parser, &start) : NULL;
+    return next_is_function_name(parser)
+               ? read_plain_call(parser, &start, read_word(parser, "a function name"))
+               : NULL;
 }

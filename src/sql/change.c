@@ -1,6 +1,10 @@
 /* INSERT, REPLACE, UPDATE and DELETE. */
 #include "sql/parser.h"
 
+enum {
+    MAX_INSERTS = 1000,
+};
+
 Assignments read_assignments(Parser *parser) {
     Assignments assignments = {0};
     do {
@@ -41,19 +45,26 @@ static void read_on_duplicate(Parser *parser, InsertStatement *insert) {
     }
 }
 
-/* From the table's name on. */
-static void read_destination_and_source(Parser *parser, InsertStatement *insert) {
+static void read_destination(Parser *parser, InsertStatement *insert) {
     insert->table = read_table_name(parser);
     if (take(parser, "PARTITION")) {
         insert->partition = read_partition_keys(parser, false);
         insert->if_not_exists = insert->overwrite && take(parser, "IF NOT EXISTS");
     }
-    if (take(parser, "SET")) {
-        read_assigned_row(parser, insert);
-        return;
-    }
     if (!take(parser, "( )") && next_is(parser, "(") && !next_is_query(parser)) {
         insert->columns = read_column_names(parser);
+    }
+}
+
+/* `from` is a FROM that came first, or NULL. */
+static void read_source(Parser *parser, InsertStatement *insert, const Node *from) {
+    if (from) {
+        insert->source = read_select_over(parser, from);
+        return;
+    }
+    if (insert->columns.count == 0 && take(parser, "SET")) {
+        read_assigned_row(parser, insert);
+        return;
     }
     if (TAKE_ANY(parser, "VALUES", "VALUE")) {
         insert->source = read_rows(parser);
@@ -72,10 +83,10 @@ static InsertStatement *start_insert(Parser *parser, Node *node) {
     return insert;
 }
 
-void read_insert(Parser *parser, Node *node) {
+static void read_insert_over(Parser *parser, Node *node, const Node *from) {
     DirectoryStatement *directory = try_directory(parser);
     if (directory) {
-        directory->query = read_query(parser);
+        directory->query = from ? read_select_over(parser, from) : read_query(parser);
         *node = (Node){.kind = NODE_INSERT_DIRECTORY, .directory = directory};
         return;
     }
@@ -84,15 +95,63 @@ void read_insert(Parser *parser, Node *node) {
     insert->overwrite = take(parser, "OVERWRITE");
     take(parser, "INTO");
     take(parser, "TABLE");
-    read_destination_and_source(parser, insert);
+    read_destination(parser, insert);
+    read_source(parser, insert, from);
     read_on_duplicate(parser, insert);
+}
+
+void read_insert(Parser *parser, Node *node) {
+    read_insert_over(parser, node, NULL);
+}
+
+const Node *read_inserts_over(Parser *parser, const Token *start, const Node *from) {
+    Nodes inserts = {0};
+    parser_enter(parser);
+    for (Token next = *peek(parser); take(parser, "INSERT"); next = *peek(parser)) {
+        Node node = {.kind = NODE_INSERT};
+        read_insert_over(parser, &node, from);
+        vector_push(parser->arena, &inserts, parser_node(parser, &next, &node));
+        if (inserts.count > MAX_INSERTS) {
+            parser_refuse(parser, "more than 1000 INSERTs after one FROM");
+        }
+    }
+    parser_leave(parser);
+    return inserts.count == 1 ? inserts.items[0]
+                              : NEW_NODE(parser, *start, NODE_MULTI_INSERT, .list = inserts);
+}
+
+const Node *parser_with(Parser *parser, const Token *start, With with) {
+    Node node = *with.child;
+    if (node.kind == NODE_MULTI_INSERT) {
+        Nodes inserts = node.list;
+        node.list = (Nodes){0};
+        for (size_t i = 0; i < inserts.count; i++) {
+            with.child = inserts.items[i];
+            vector_push(parser->arena, &node.list, parser_with(parser, start, with));
+        }
+    } else if (node.kind == NODE_INSERT) {
+        InsertStatement *insert = arena_copy(parser->arena, node.insert, sizeof *insert);
+        with.child = insert->source;
+        insert->source = NEW_NODE(parser, *start, NODE_WITH, .with = with);
+        node.insert = insert;
+    } else if (node.kind == NODE_INSERT_DIRECTORY) {
+        DirectoryStatement *directory =
+            arena_copy(parser->arena, node.directory, sizeof *directory);
+        with.child = directory->query;
+        directory->query = NEW_NODE(parser, *start, NODE_WITH, .with = with);
+        node.directory = directory;
+    } else {
+        return NEW_NODE(parser, *start, NODE_WITH, .with = with);
+    }
+    return parser_node(parser, start, &node);
 }
 
 void read_replace(Parser *parser, Node *node) {
     InsertStatement *insert = start_insert(parser, node);
     insert->replace = true;
     take(parser, "INTO");
-    read_destination_and_source(parser, insert);
+    read_destination(parser, insert);
+    read_source(parser, insert, NULL);
 }
 
 static bool is_one_table(const Node *from) {

@@ -1,9 +1,11 @@
-/* Operators, at MySQL's precedence. */
+/* Operators, at each dialect's precedence. */
 #include "sql/parser.h"
 
 typedef enum Level {
-    LEVEL_COMPARISON, /* and IS */
+    LEVEL_NONE,       /* not an operator of the dialect */
+    LEVEL_COMPARISON, /* and MySQL's IS */
     LEVEL_PREDICATE,  /* IN, BETWEEN, LIKE, REGEXP */
+    LEVEL_HIVE_IS,
     LEVEL_BIT_OR,
     LEVEL_BIT_AND,
     LEVEL_SHIFT,
@@ -16,37 +18,47 @@ typedef enum Level {
 typedef struct Operator {
     const char *text;
     NodeKind kind;
-    Level level;
+    Level in_mysql;
+    Level in_hive;
 } Operator;
 
 static const Operator OPERATORS[] = {
-    {"=", NODE_EQUALS, LEVEL_COMPARISON},
-    {"<=>", NODE_NULL_SAFE_EQUALS, LEVEL_COMPARISON},
-    {"<>", NODE_NOT_EQUALS, LEVEL_COMPARISON},
-    {"!=", NODE_NOT_EQUALS, LEVEL_COMPARISON},
-    {"<", NODE_LESS, LEVEL_COMPARISON},
-    {"<=", NODE_LESS_OR_EQUALS, LEVEL_COMPARISON},
-    {">", NODE_GREATER, LEVEL_COMPARISON},
-    {">=", NODE_GREATER_OR_EQUALS, LEVEL_COMPARISON},
-    {"|", NODE_BIT_OR, LEVEL_BIT_OR},
-    {"&", NODE_BIT_AND, LEVEL_BIT_AND},
-    {"<<", NODE_SHIFT_LEFT, LEVEL_SHIFT},
-    {">>", NODE_SHIFT_RIGHT, LEVEL_SHIFT},
-    {"+", NODE_PLUS, LEVEL_SUM},
-    {"-", NODE_MINUS, LEVEL_SUM},
-    {"*", NODE_MULTIPLY, LEVEL_PRODUCT},
-    {"/", NODE_DIVIDE, LEVEL_PRODUCT},
-    {"DIV", NODE_INTEGER_DIVIDE, LEVEL_PRODUCT},
-    {"%", NODE_MODULO, LEVEL_PRODUCT},
-    {"MOD", NODE_MODULO, LEVEL_PRODUCT},
-    {"^", NODE_BIT_XOR, LEVEL_BIT_XOR},
-    {"||", NODE_CONCATENATE, LEVEL_CONCATENATION},
+    {"=", NODE_EQUALS, LEVEL_COMPARISON, LEVEL_COMPARISON},
+    {"==", NODE_EQUALS, LEVEL_NONE, LEVEL_COMPARISON},
+    {"<=>", NODE_NULL_SAFE_EQUALS, LEVEL_COMPARISON, LEVEL_COMPARISON},
+    {"<>", NODE_NOT_EQUALS, LEVEL_COMPARISON, LEVEL_COMPARISON},
+    {"!=", NODE_NOT_EQUALS, LEVEL_COMPARISON, LEVEL_COMPARISON},
+    {"<", NODE_LESS, LEVEL_COMPARISON, LEVEL_PREDICATE},
+    {"<=", NODE_LESS_OR_EQUALS, LEVEL_COMPARISON, LEVEL_PREDICATE},
+    {">", NODE_GREATER, LEVEL_COMPARISON, LEVEL_PREDICATE},
+    {">=", NODE_GREATER_OR_EQUALS, LEVEL_COMPARISON, LEVEL_PREDICATE},
+    {"|", NODE_BIT_OR, LEVEL_BIT_OR, LEVEL_BIT_OR},
+    {"&", NODE_BIT_AND, LEVEL_BIT_AND, LEVEL_BIT_AND},
+    {"<<", NODE_SHIFT_LEFT, LEVEL_SHIFT, LEVEL_SHIFT},
+    {">>", NODE_SHIFT_RIGHT, LEVEL_SHIFT, LEVEL_SHIFT},
+    {"+", NODE_PLUS, LEVEL_SUM, LEVEL_SUM},
+    {"-", NODE_MINUS, LEVEL_SUM, LEVEL_SUM},
+    {"*", NODE_MULTIPLY, LEVEL_PRODUCT, LEVEL_PRODUCT},
+    {"/", NODE_DIVIDE, LEVEL_PRODUCT, LEVEL_PRODUCT},
+    {"DIV", NODE_INTEGER_DIVIDE, LEVEL_PRODUCT, LEVEL_PRODUCT},
+    {"%", NODE_MODULO, LEVEL_PRODUCT, LEVEL_PRODUCT},
+    {"MOD", NODE_MODULO, LEVEL_PRODUCT, LEVEL_NONE},
+    {"^", NODE_BIT_XOR, LEVEL_BIT_XOR, LEVEL_BIT_XOR},
+    {"||", NODE_CONCATENATE, LEVEL_CONCATENATION, LEVEL_SHIFT},
 };
+
+static Level level_of(const Parser *parser, const Operator *infix) {
+    return is_hive(parser) ? infix->in_hive : infix->in_mysql;
+}
 
 static const Node *read_level(Parser *parser, Level lowest);
 
 static const Node *negate_if(Parser *parser, const Token *start, bool negated, const Node *node) {
     return negated ? NEW_NODE(parser, *start, NODE_NOT, .unary = {node}) : node;
+}
+
+static bool take_not(Parser *parser) {
+    return take(parser, "NOT") || (is_hive(parser) && take(parser, "!"));
 }
 
 static const Node *read_postfix(Parser *parser) {
@@ -129,19 +141,33 @@ static const Node *read_between(Parser *parser, const Token *start, const Node *
     const Node *low = read_arithmetic(parser);
     expect(parser, "AND");
     parser_enter(parser);
-    const Node *high = read_level(parser, LEVEL_PREDICATE);
+    const Node *high = read_level(parser, is_hive(parser) ? LEVEL_BIT_OR : LEVEL_PREDICATE);
     parser_leave(parser);
     return NEW_NODE(parser, *start, NODE_BETWEEN, .between = {operand, low, high});
 }
 
+static const Node *read_like_list(Parser *parser, const Token *start, const Node *operand) {
+    FunctionCall call = {.name = next_is(parser, "LIKE ANY") ? "likeany" : "likeall"};
+    TAKE_ANY(parser, "LIKE ANY (", "LIKE ALL (");
+    vector_push(parser->arena, &call.arguments, operand);
+    do {
+        vector_push(parser->arena, &call.arguments, read_operand(parser));
+    } while (take(parser, ","));
+    expect(parser, ")");
+    return NEW_NODE(parser, *start, NODE_FUNCTION, .function = call);
+}
+
 /* NULL, with nothing taken, if no predicate is next. */
 static const Node *try_predicate(Parser *parser, const Token *start, const Node *operand) {
-    bool negated = take(parser, "NOT");
+    bool negated = take_not(parser);
     const Node *node = NULL;
     if (take(parser, "IN")) {
         node = read_in(parser, start, operand);
     } else if (take(parser, "BETWEEN")) {
         node = read_between(parser, start, operand);
+    } else if (is_hive(parser) &&
+               (next_is(parser, "LIKE ANY (") || next_is(parser, "LIKE ALL ("))) {
+        node = read_like_list(parser, start, operand);
     } else if (take(parser, "LIKE")) {
         const Node *pattern = read_arithmetic(parser);
         const Node *escape = take(parser, "ESCAPE") ? read_operand(parser) : NULL;
@@ -164,7 +190,7 @@ static const Operator *take_operator(Parser *parser, Level lowest) {
     for (size_t i = 0; i < COUNT_OF(OPERATORS); i++) {
         const Operator *candidate = &OPERATORS[i];
         bool applies = candidate->kind != NODE_CONCATENATE || parser->lexer.options.pipes_as_concat;
-        if (applies && candidate->level >= lowest && take(parser, candidate->text)) {
+        if (applies && level_of(parser, candidate) >= lowest && take(parser, candidate->text)) {
             return candidate;
         }
     }
@@ -173,7 +199,7 @@ static const Operator *take_operator(Parser *parser, Level lowest) {
 
 static const Node *read_right_side(Parser *parser, const Token *start, const Node *left,
                                    const Operator *infix) {
-    if (infix->level == LEVEL_COMPARISON && infix->kind != NODE_NULL_SAFE_EQUALS &&
+    if (level_of(parser, infix) <= LEVEL_PREDICATE && infix->kind != NODE_NULL_SAFE_EQUALS &&
         (next_is(parser, "ALL (") || next_is(parser, "ANY (") || next_is(parser, "SOME ("))) {
         bool all = slice_is_word(take_token(parser).text, "ALL");
         const Node *query = read_parenthesised_query(parser);
@@ -181,7 +207,7 @@ static const Node *read_right_side(Parser *parser, const Token *start, const Nod
                         .quantified = {left, query, infix->kind, all});
     }
     parser_enter(parser);
-    const Node *right = read_level(parser, (Level)(infix->level + 1));
+    const Node *right = read_level(parser, (Level)(level_of(parser, infix) + 1));
     parser_leave(parser);
     return NEW_NODE(parser, *start, infix->kind, .binary = {left, right});
 }
@@ -191,6 +217,11 @@ static bool list_item_ends(Parser *parser) {
     return next_is(parser, ",") || next_is(parser, ")");
 }
 
+static Level level_of_is(Parser *parser) {
+    bool compares = next_is(parser, "IS DISTINCT") || next_is(parser, "IS NOT DISTINCT");
+    return is_hive(parser) && !compares ? LEVEL_HIVE_IS : LEVEL_COMPARISON;
+}
+
 static const Node *read_operators(Parser *parser, const Token *start, const Node *left,
                                   Level lowest) {
     while (!list_item_ends(parser)) {
@@ -198,7 +229,7 @@ static const Node *read_operators(Parser *parser, const Token *start, const Node
         const Node *combined = NULL;
         if (infix) {
             combined = read_right_side(parser, start, left, infix);
-        } else if (lowest == LEVEL_COMPARISON && take(parser, "IS")) {
+        } else if (lowest <= level_of_is(parser) && take(parser, "IS")) {
             combined = read_truth_test(parser, start, left);
         } else if (lowest <= LEVEL_PREDICATE) {
             combined = try_predicate(parser, start, left);
@@ -226,7 +257,7 @@ const Node *read_arithmetic(Parser *parser) {
 
 static const Node *read_negation(Parser *parser) {
     Token start = *peek(parser);
-    if (!take(parser, "NOT")) {
+    if (!take_not(parser)) {
         return read_level(parser, LEVEL_COMPARISON);
     }
     parser_enter(parser);
@@ -251,7 +282,8 @@ static bool take_connective(Parser *parser, NodeKind kind) {
     if (kind == NODE_AND) {
         return take(parser, "AND") || take(parser, "&&");
     }
-    return kind == NODE_XOR ? take(parser, "XOR") : take(parser, "OR") || take(parser, "||");
+    return kind == NODE_XOR ? !is_hive(parser) && take(parser, "XOR")
+                            : take(parser, "OR") || take(parser, "||");
 }
 
 static const Node *read_chain(Parser *parser, NodeKind kind, const Node *(*read_link)(Parser *)) {

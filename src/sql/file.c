@@ -137,7 +137,7 @@ void read_into(Parser *parser) {
     if (!take(parser, "INTO OUTFILE")) {
         parser_refuse(parser, "SELECT ... INTO variables; use SET @name = (SELECT ...)");
     }
-    if (parser->nesting != parser->outfile_nesting || parser->outfile) {
+    if (parser->nesting != parser->statement_nesting || parser->outfile) {
         parser_fail(parser, ERROR_WRONG_USAGE,
                     "Misplaced INTO OUTFILE: it may stand once, in a statement's outermost SELECT");
     }

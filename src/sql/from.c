@@ -26,9 +26,9 @@ static const Node *read_relation(Parser *parser) {
                         "FOR SYSTEM_TIME AS OF")) {
         relation.timestamp = read_arithmetic(parser);
     }
-    REFUSE_ANY(parser, "TABLESAMPLE");
+    relation.sample = try_sample(parser);
     relation.alias = read_alias(parser);
-    REFUSE_ANY(parser, "TABLESAMPLE");
+    relation.sample = relation.sample ? relation.sample : try_sample(parser);
     skip_index_hints(parser);
     return NEW_NODE(parser, start, NODE_RELATION, .relation = relation);
 }
@@ -36,7 +36,10 @@ static const Node *read_relation(Parser *parser) {
 static const Node *read_derived(Parser *parser, const Token *start, const Node *query,
                                 bool lateral) {
     Derived derived = {.query = query, .alias = read_alias(parser), .lateral = lateral};
-    if (!derived.alias) {
+    if (!derived.alias && is_hive(parser)) {
+        /* Spark's views have none. */
+        derived.alias = arena_printf(parser->arena, "_subquery%zu", ++parser->unnamed_count);
+    } else if (!derived.alias) {
         parser_fail(parser, ERROR_DERIVED_NEEDS_ALIAS,
                     "Every derived table must have its own alias; add one to that at line %u, "
                     "column %u",
@@ -61,7 +64,15 @@ static const Node *read_unnest(Parser *parser, const Token *start) {
 
 /* False, with nothing taken, if no join is next. */
 static bool try_join_operator(Parser *parser, Join *join) {
-    REFUSE_ANY(parser, "LEFT SEMI JOIN", "LEFT ANTI JOIN", "LATERAL VIEW");
+    bool is_semi = TAKE_ANY(parser, "LEFT SEMI JOIN", "SEMI JOIN") != NULL;
+    if (is_semi || TAKE_ANY(parser, "LEFT ANTI JOIN", "ANTI JOIN")) {
+        parser_refuse(parser,
+                      is_hive(parser)
+                          ? NULL
+                          : "LEFT SEMI JOIN and LEFT ANTI JOIN outside HiveQL mode; use EXISTS");
+        join->type = is_semi ? JOIN_TYPE_SEMI : JOIN_TYPE_ANTI;
+        return true;
+    }
     join->natural = take(parser, "NATURAL");
     if (TAKE_ANY(parser, "LEFT OUTER", "LEFT")) {
         join->type = JOIN_TYPE_LEFT;
@@ -111,6 +122,9 @@ static const Node *read_joins(Parser *parser, const Token *start, const Node *le
             if (try_join_condition(parser, &join)) {
                 join.right = following;
                 following = factor;
+            } else if (join.type != JOIN_TYPE_INNER && is_hive(parser)) {
+                join.condition = NEW_NODE(parser, right_start, NODE_LITERAL,
+                                          .literal = {.value = value_boolean(true)});
             } else if (join.type != JOIN_TYPE_INNER) {
                 parser_expected(parser, "ON or USING");
             }
@@ -122,13 +136,24 @@ static const Node *read_joins(Parser *parser, const Token *start, const Node *le
     return left;
 }
 
+static bool next_is_join(const Parser *parser) {
+    Parser ahead = *parser;
+    return try_join_operator(&ahead, &(Join){0});
+}
+
 static const Node *read_list_after(Parser *parser, const Token *start, const Node *first) {
     Nodes relations = {0};
     vector_push(parser->arena, &relations, read_joins(parser, start, first));
     while (take(parser, ",")) {
         Token next = *peek(parser);
-        vector_push(parser->arena, &relations,
-                    read_joins(parser, &next, read_table_factor(parser)));
+        const Node *factor = read_table_factor(parser);
+        if (is_hive(parser) && next_is_join(parser)) {
+            /* In Hive a comma binds as tightly as JOIN. */
+            vector_push(parser->arena, &relations, factor);
+            factor = NEW_NODE(parser, *start, NODE_RELATION_LIST, .list = relations);
+            relations = (Nodes){0};
+        }
+        vector_push(parser->arena, &relations, read_joins(parser, &next, factor));
     }
     return NEW_NODE(parser, *start, NODE_RELATION_LIST, .list = relations);
 }
@@ -159,7 +184,9 @@ static const Node *read_group(Parser *parser) {
         const Node *first = read_group(parser);
         bool is_query = node_is_query(first) && (next_is(parser, ")") || query_continues(parser));
         group = is_query ? read_query_after(parser, &start, first)
-                         : read_list_after(parser, &start, finish_group(parser, &start, first));
+                         : read_list_after(parser, &start,
+                                           read_lateral_views(parser, &start,
+                                                              finish_group(parser, &start, first)));
     } else {
         group = read_relation_list(parser);
     }
@@ -168,7 +195,7 @@ static const Node *read_group(Parser *parser) {
     return group;
 }
 
-const Node *read_table_factor(Parser *parser) {
+static const Node *read_plain_factor(Parser *parser) {
     Token start = *peek(parser);
     if (TAKE_ANY(parser, "UNNEST (", "LATERAL UNNEST (")) {
         return read_unnest(parser, &start);
@@ -179,8 +206,16 @@ const Node *read_table_factor(Parser *parser) {
     if (next_is(parser, "(")) {
         return finish_group(parser, &start, read_group(parser));
     }
+    if (is_hive(parser)) {
+        REFUSE_ANY(parser, "UNIQUEJOIN");
+    }
     if (next_is(parser, "JSON_TABLE (")) {
         parser_refuse(parser, "JSON_TABLE");
     }
     return read_relation(parser);
+}
+
+const Node *read_table_factor(Parser *parser) {
+    Token start = *peek(parser);
+    return read_lateral_views(parser, &start, read_plain_factor(parser));
 }

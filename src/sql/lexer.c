@@ -1,4 +1,4 @@
-/* MySQL's rules for tokens, comments and reserved words. */
+/* Both dialects' rules for tokens, comments and reserved words. */
 #include "sql/lexer.h"
 
 #include <ctype.h>
@@ -45,6 +45,13 @@ bool token_is_reserved(const Token *token) {
     return token->kind == TOKEN_WORD &&
            bsearch(&token->text, RESERVED_WORDS, COUNT_OF(RESERVED_WORDS), sizeof *RESERVED_WORDS,
                    compare_word);
+}
+
+bool token_is_free_in_hive(const Token *token) {
+    static const char *const WORDS[] = {
+        "add",    "check", "collate", "default",   "distinctrow",   "dual", "force",
+        "ignore", "lock",  "mod",     "separator", "straight_join", "use",  "xor"};
+    return bsearch(&token->text, WORDS, COUNT_OF(WORDS), sizeof *WORDS, compare_word) != NULL;
 }
 
 bool token_is(const Token *token, const char *text) {
@@ -98,7 +105,7 @@ static ptrdiff_t span(const Lexer *lexer, ptrdiff_t distance, int (*in_class)(in
 
 /* Enters a versioned comment that applies to this server. */
 static bool enter_versioned_comment(Lexer *lexer) {
-    if (!bytes_are(lexer, "/*!") || lexer->script.in_versioned_comment) {
+    if (!bytes_are(lexer, "/*!") || lexer->script.in_versioned_comment || lexer->options.hive) {
         return false;
     }
     ptrdiff_t digits = span(lexer, 3, isdigit) - 3;
@@ -134,13 +141,20 @@ static int is_within_line(int byte) {
     return byte != '\n' && byte != END_OF_TEXT;
 }
 
+static bool at_line_comment(const Lexer *lexer) {
+    if (lexer->options.hive) {
+        return bytes_are(lexer, "--");
+    }
+    return byte_at(lexer, 0) == '#' || (bytes_are(lexer, "--") && byte_at(lexer, 2) <= ' ');
+}
+
 /* False at a comment that never ends. */
 static bool skip_space_and_comments(Lexer *lexer) {
     for (;;) {
         int byte = byte_at(lexer, 0);
         if (isspace(byte)) {
             skip(lexer, 1);
-        } else if (byte == '#' || (bytes_are(lexer, "--") && byte_at(lexer, 2) <= ' ')) {
+        } else if (at_line_comment(lexer)) {
             skip(lexer, span(lexer, 0, is_within_line));
         } else if (bytes_are(lexer, "/*")) {
             if (!enter_versioned_comment(lexer) && !skip_block_comment(lexer)) {
@@ -158,9 +172,10 @@ static bool skip_space_and_comments(Lexer *lexer) {
 static TokenKind scan_quoted(Lexer *lexer, TokenKind kind) {
     int quote = byte_at(lexer, 0);
     bool has_escapes = kind == TOKEN_STRING && !lexer->options.no_backslash_escapes;
+    bool doubles_quotes = kind != TOKEN_STRING || !lexer->options.hive;
     ptrdiff_t length = 1;
     for (int byte; (byte = byte_at(lexer, length)) != END_OF_TEXT; length++) {
-        if (byte == quote && byte_at(lexer, length + 1) != quote) {
+        if (byte == quote && !(doubles_quotes && byte_at(lexer, length + 1) == quote)) {
             skip(lexer, length + 1);
             return kind;
         }
@@ -186,6 +201,17 @@ static TokenKind scan_word(Lexer *lexer) {
     return follows_dot || precedes_dot ? TOKEN_NAME : TOKEN_WORD;
 }
 
+/* The length of a suffix such as 1L's or 1.5BD's, at that distance. */
+static ptrdiff_t hive_suffix_length(const Lexer *lexer, ptrdiff_t distance, bool is_whole) {
+    ptrdiff_t length = span(lexer, distance, is_name_byte) - distance;
+    Slice suffix = {lexer->script.text.data + lexer->script.offset + distance, (size_t)length};
+    bool is_integer =
+        slice_is_word(suffix, "Y") || slice_is_word(suffix, "S") || slice_is_word(suffix, "L");
+    return (is_whole && is_integer) || slice_is_word(suffix, "D") || slice_is_word(suffix, "BD")
+               ? length
+               : 0;
+}
+
 /* Digits may also begin a name, as in `1st`. */
 static TokenKind scan_number(Lexer *lexer) {
     if (bytes_are(lexer, "0x") || bytes_are(lexer, "0b")) {
@@ -205,6 +231,7 @@ static TokenKind scan_number(Lexer *lexer) {
             end = span(lexer, exponent, isdigit);
         }
     }
+    end += lexer->options.hive ? hive_suffix_length(lexer, end, end == whole) : 0;
     if (end == whole && is_name_byte(byte_at(lexer, end))) {
         return scan_word(lexer);
     }
@@ -213,7 +240,7 @@ static TokenKind scan_number(Lexer *lexer) {
 }
 
 static TokenKind scan_symbol(Lexer *lexer) {
-    ptrdiff_t length = 1;
+    ptrdiff_t length = lexer->options.hive && bytes_are(lexer, "==") ? 2 : 1;
     for (size_t i = 0; length == 1 && i < COUNT_OF(LONG_SYMBOLS); i++) {
         if (bytes_are(lexer, LONG_SYMBOLS[i])) {
             length = (ptrdiff_t)strlen(LONG_SYMBOLS[i]);
@@ -247,6 +274,11 @@ static TokenKind scan(Lexer *lexer) {
 
 Lexer lexer_start(Script script, ParseOptions options) {
     Lexer lexer = {.script = script, .options = options};
+    if (options.hive) {
+        lexer.options.ansi_quotes = false;
+        lexer.options.no_backslash_escapes = false;
+        lexer.options.pipes_as_concat = true;
+    }
     if (!script.text.data) {
         lexer.script.text.data = "";
     }

@@ -35,3 +35,5 @@ Token lexer_next(Lexer *lexer);
 bool token_is(const Token *token, const char *text);
 /* Whether it is a word that needs quotes to be a name. */
 bool token_is_reserved(const Token *token);
+/* Of a reserved word: whether HiveQL takes it as a name. */
+bool token_is_free_in_hive(const Token *token);

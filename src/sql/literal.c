@@ -5,9 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 enum {
     MAX_PARAMETERS = 65535,
+    /* The top six bits of the two halves of a character in UTF-16. */
+    LEAD_SURROGATE = 0x36,
+    TRAIL_SURROGATE = 0x37,
 };
 
 static int digit_value(char digit) {
@@ -30,14 +34,33 @@ static int leading_digits(Slice text, size_t count, int base) {
     return value;
 }
 
-static void append_code_point(Buffer *text, int code) {
-    if (code >= 0x800) {
-        buffer_append_byte(text, (uint8_t)(0xE0 | code >> 12));
-        buffer_append_byte(text, (uint8_t)(0x80 | (code >> 6 & 0x3F)));
-    } else if (code >= 0x80) {
-        buffer_append_byte(text, (uint8_t)(0xC0 | code >> 6));
+/* The code unit of the `uXXXX` at that offset, or -1. */
+static int code_unit(Slice text, size_t offset) {
+    return offset < text.length && text.data[offset] == 'u'
+               ? leading_digits((Slice){text.data + offset + 1, text.length - offset - 1}, 4, 16)
+               : -1;
+}
+
+/* Hive's octal and Unicode escapes. Returns the length of what follows the backslash, or 0. */
+static size_t append_code_point(Buffer *text, Slice rest) {
+    int code = code_unit(rest, 0);
+    size_t length = 5;
+    if (code < 0) {
+        code = rest.data[0] <= '1' ? leading_digits(rest, 3, 8) : -1;
+        length = 3;
+    } else if (code >> 10 == LEAD_SURROGATE && code_unit(rest, 6) >> 10 == TRAIL_SURROGATE &&
+               rest.data[5] == '\\') {
+        code = 0x10000 + (code & 0x3FF) * 0x400 + (code_unit(rest, 6) & 0x3FF);
+        length = 11;
     }
-    buffer_append_byte(text, (uint8_t)(code >= 0x80 ? 0x80 | (code & 0x3F) : code));
+    if (code < 0) {
+        return 0;
+    }
+    uint8_t *end = (uint8_t *)buffer_reserve(text, U8_MAX_LENGTH);
+    size_t size = 0;
+    U8_APPEND_UNSAFE(end, size, (uint32_t)code);
+    text->length += size;
+    return length;
 }
 
 /* Decodes what follows a backslash, and returns its length. */
@@ -45,14 +68,9 @@ static size_t append_escape(Buffer *text, Slice rest, bool as_hive) {
     static const char LETTERS[] = {'0', 'b', 'n', 'r', 't', 'Z'};
     static const uint8_t MEANINGS[] = {0, '\b', '\n', '\r', '\t', 26};
     char first = rest.data[0];
-    if (as_hive) {
-        bool is_unicode = first == 'u';
-        int code = is_unicode ? leading_digits((Slice){rest.data + 1, rest.length - 1}, 4, 16)
-                              : leading_digits(rest, 3, 8);
-        if (code >= 0 && (is_unicode || code < 0x80)) {
-            append_code_point(text, code);
-            return is_unicode ? 5 : 3;
-        }
+    size_t length = as_hive ? append_code_point(text, rest) : 0;
+    if (length > 0) {
+        return length;
     }
     if (first == '%' || first == '_') {
         /* The backslash stays, for LIKE. */
@@ -69,6 +87,7 @@ static Slice finish_slice(Parser *parser, Buffer *buffer) {
 }
 
 static void append_unquoted(Parser *parser, Buffer *text, const Token *token, bool as_hive) {
+    as_hive |= is_hive(parser);
     bool has_escapes = token->kind == TOKEN_STRING && !parser->lexer.options.no_backslash_escapes;
     const char *source = token->text.data;
     size_t end = token->text.length - 1;
@@ -131,8 +150,23 @@ static Value double_value(Parser *parser, Slice text) {
     return value_double(real);
 }
 
-static Value number_value(Parser *parser, Slice text) {
-    if (memchr(text.data, 'e', text.length) || memchr(text.data, 'E', text.length)) {
+static bool has_exponent(Slice text) {
+    return memchr(text.data, 'e', text.length) || memchr(text.data, 'E', text.length);
+}
+
+/* Hive rounds a long fraction, and makes a DOUBLE of a long whole part. */
+static Value hive_long_number(Parser *parser, Slice text) {
+    Value value = {0};
+    for (int scale = DECIMAL_MAX_PRECISION; scale >= 0; scale--) {
+        if (value_parse(text, type_decimal(DECIMAL_MAX_PRECISION, scale), &value)) {
+            return value;
+        }
+    }
+    return double_value(parser, text);
+}
+
+static Value plain_number_value(Parser *parser, Slice text) {
+    if (has_exponent(text)) {
         return double_value(parser, text);
     }
     Int128 unscaled = 0;
@@ -146,16 +180,64 @@ static Value number_value(Parser *parser, Slice text) {
             unscaled = unscaled * 10 + (text.data[i] - '0');
             digits += in_fraction || unscaled != 0;
             scale += in_fraction;
+        } else if (is_hive(parser)) {
+            return hive_long_number(parser, text);
         } else if (!in_fraction || text.data[i] != '0') {
             parser_refuse(parser, "exact numbers of more than 38 digits; add e0 to make a DOUBLE");
             break;
         }
     }
-    if (scale > 0 || unscaled > UINT64_MAX) {
+    if (scale > 0 || unscaled > (is_hive(parser) ? INT64_MAX : UINT64_MAX)) {
         return value_decimal(unscaled, scale);
     }
     return unscaled > INT64_MAX ? value_unsigned((uint64_t)unscaled)
                                 : value_integer((int64_t)unscaled);
+}
+
+static Value hive_decimal(Parser *parser, Slice text) {
+    Value value =
+        has_exponent(text) ? hive_long_number(parser, text) : plain_number_value(parser, text);
+    while (has_exponent(text) && value.kind == VALUE_DECIMAL && value.scale > 0 &&
+           value.unscaled % 10 == 0) {
+        value = value_decimal(value.unscaled / 10, value.scale - 1);
+    }
+    if (value.kind == VALUE_DOUBLE) {
+        parser_fail(parser, ERROR_OUT_OF_RANGE, "DECIMAL value is out of range in '%.*sBD'",
+                    SLICE_FORMAT(text));
+    }
+    return value.kind == VALUE_INTEGER ? value_decimal(value.integer, 0) : value;
+}
+
+/* The last letter of HiveQL's suffix, in upper case; or a digit or a point. */
+static int suffix_of(Slice number) {
+    return toupper((uint8_t)number.data[number.length - 1]);
+}
+
+static Value number_value(Parser *parser, Slice text) {
+    int suffix = suffix_of(text);
+    if (!isalpha(suffix)) {
+        return plain_number_value(parser, text);
+    }
+    text.length--;
+    if (suffix != 'D') {
+        return plain_number_value(parser, text);
+    }
+    return suffix_of(text) == 'B' ? hive_decimal(parser, (Slice){text.data, text.length - 1})
+                                  : double_value(parser, text);
+}
+
+const Node *parser_suffixed(Parser *parser, const Token *number, const Node *literal) {
+    int suffix = number->kind == TOKEN_NUMBER ? suffix_of(number->text) : 0;
+    if (suffix != 'Y' && suffix != 'S' && suffix != 'L') {
+        return literal;
+    }
+    Type type = type_of(suffix == 'L' ? TYPE_BIGINT : suffix == 'S' ? TYPE_SMALLINT : TYPE_TINYINT);
+    Value value;
+    if (!value_parse((Slice){number->text.data, number->text.length - 1}, type, &value)) {
+        parser_fail(parser, ERROR_OUT_OF_RANGE, "%.*s is out of the range of %s",
+                    SLICE_FORMAT(number->text), type_name(parser->arena, type));
+    }
+    return parser_cast(parser, number, literal, type);
 }
 
 uint64_t read_count(Parser *parser, const char *what) {

@@ -26,7 +26,7 @@ static bool holds_word(Slice text, const char *word) {
     return false;
 }
 
-static bool names_secret(Slice text) {
+bool parse_names_secret(Slice text) {
     static const char *const WORDS[] = {"password",  "secret",     "token",      "accessid",
                                         "accesskey", "access.key", "access_key", "access-key"};
     for (size_t i = 0; text.length <= MAX_KEY_LENGTH && i < COUNT_OF(WORDS); i++) {
@@ -41,7 +41,7 @@ static bool names_secret(Slice text) {
 static bool holds_secret_setting(Slice text) {
     for (Slice setting; slice_split(&text, '#', &setting);) {
         const char *equals = memchr(setting.data, '=', setting.length);
-        if (equals && names_secret((Slice){setting.data, (size_t)(equals - setting.data)})) {
+        if (equals && parse_names_secret((Slice){setting.data, (size_t)(equals - setting.data)})) {
             return true;
         }
     }
@@ -87,7 +87,7 @@ static void note_token(Masker *masker, const Token *token, bool hidden) {
     bool is_link = token_is(token, "=") || token_is(token, ":=") || token_is(token, "(");
     bool continues_key = token_is(token, ".") || token_is(&masker->previous, ".");
     masker->after_secret_key =
-        ((is_link || continues_key) && masker->after_secret_key) || names_secret(token->text);
+        ((is_link || continues_key) && masker->after_secret_key) || parse_names_secret(token->text);
     if (token_is(token, "IDENTIFIED") ||
         (token_is(token, "PASSWORD") && token_is(&masker->previous, "SET"))) {
         masker->in_password_statement = true;

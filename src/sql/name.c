@@ -11,7 +11,8 @@ enum {
 bool next_is_name(Parser *parser) {
     const Token *token = peek(parser);
     return token->kind == TOKEN_NAME || token->kind == TOKEN_QUOTED_NAME ||
-           (token->kind == TOKEN_WORD && !token_is_reserved(token));
+           (token->kind == TOKEN_WORD &&
+            (!token_is_reserved(token) || (is_hive(parser) && token_is_free_in_hive(token))));
 }
 
 const char *read_word(Parser *parser, const char *what) {

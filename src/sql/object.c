@@ -81,6 +81,25 @@ void read_use(Parser *parser, Node *node) {
     read_database(parser, node);
 }
 
+static const char *read_comment(Parser *parser) {
+    return take(parser, "COMMENT") ? read_text(parser, "a comment") : NULL;
+}
+
+static void read_hive_view_clauses(Parser *parser, CreateViewStatement *view) {
+    if (take(parser, "(")) {
+        do {
+            vector_push(parser->arena, &view->columns, read_name(parser, "a column name"));
+            vector_push(parser->arena, &view->column_comments, read_comment(parser));
+        } while (take(parser, ","));
+        expect(parser, ")");
+    }
+    view->comment = read_comment(parser);
+    REFUSE_ANY(parser, "PARTITIONED ON", "RENAME TO", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES");
+    if (take(parser, "TBLPROPERTIES")) {
+        view->properties = read_hive_properties(parser);
+    }
+}
+
 static void read_view(Parser *parser, Node *node, CreateViewStatement view) {
     if (take(parser, "ALGORITHM")) {
         expect(parser, "=");
@@ -97,7 +116,9 @@ static void read_view(Parser *parser, Node *node, CreateViewStatement view) {
     }
     view.if_not_exists = !view.or_replace && take(parser, "IF NOT EXISTS");
     view.name = read_table_name(parser);
-    if (next_is(parser, "(")) {
+    if (is_hive(parser)) {
+        read_hive_view_clauses(parser, &view);
+    } else if (next_is(parser, "(")) {
         view.columns = read_column_names(parser);
     }
     expect(parser, "AS");

@@ -10,6 +10,7 @@ ParseOptions parse_options_of(const char *sql_mode) {
         options.ansi_quotes |= is_ansi || slice_is_word(mode, "ANSI_QUOTES");
         options.pipes_as_concat |= is_ansi || slice_is_word(mode, "PIPES_AS_CONCAT");
         options.no_backslash_escapes |= slice_is_word(mode, "NO_BACKSLASH_ESCAPES");
+        options.hive |= slice_is_word(mode, "HIVEQL");
     }
     return options;
 }
@@ -35,33 +36,56 @@ static bool holds_comment(Slice text) {
     return false;
 }
 
+static bool read_whole_statement(Parser *parser, ParsedStatement *statement) {
+    Token start = *peek(parser);
+    statement->node = start.kind == TOKEN_END ? NEW_NODE(parser, start, NODE_DO, .list = {0})
+                                              : read_statement(parser);
+    if (peek(parser)->kind != TOKEN_END && !next_is(parser, ";")) {
+        parser_expected(parser, "the end of the statement");
+    }
+    statement->text =
+        (Slice){start.text.data, (size_t)MAXIMUM(parser->taken_end - start.text.data, 0)};
+    statement->parameter_count = parser->parameter_count;
+    return !parser->failed;
+}
+
+static bool read_substituted_statement(Parser *parser, ParsedStatement *statement) {
+    Script script = {.position = peek(parser)->position};
+    if (!parser_substitute(parser, &script.text)) {
+        return false;
+    }
+    Parser inner = start_parser(parser->arena, script, parser->lexer.options, parser->error);
+    return read_whole_statement(&inner, statement) &&
+           (peek(&inner)->kind == TOKEN_END ||
+            fail(parser->error, ERROR_SYNTAX, "A variable's value cannot end the statement"));
+}
+
+static bool substitutes(ParseOptions options) {
+    const char *setting =
+        options.hive_variables
+            ? properties_get(options.hive_variables, "hiveconf:hive.variable.substitute")
+            : NULL;
+    return options.hive && options.hive_variables && !(setting && name_equals(setting, "false"));
+}
+
 bool parse_next_statement(Arena *arena, Script *script, ParseOptions options,
                           ParsedStatement *statement, Error *error) {
     Parser parser = start_parser(arena, *script, options, error);
     skip_semicolons(&parser);
-    Token start = *peek(&parser);
-    if (start.kind == TOKEN_END && (script->offset > 0 || !holds_comment(script->text))) {
+    if (peek(&parser)->kind == TOKEN_END && (script->offset > 0 || !holds_comment(script->text))) {
         return fail(error, ERROR_EMPTY_QUERY, "Query was empty");
     }
-    const Node *node = start.kind == TOKEN_END ? NEW_NODE(&parser, start, NODE_DO, .list = {0})
-                                               : read_statement(&parser);
-    if (peek(&parser)->kind != TOKEN_END && !next_is(&parser, ";")) {
-        parser_expected(&parser, "the end of the statement");
-    }
-    if (parser.failed) {
+    if (!(substitutes(options) ? read_substituted_statement : read_whole_statement)(&parser,
+                                                                                    statement)) {
         return false;
     }
-    Slice text = {start.text.data, (size_t)MAXIMUM(parser.taken_end - start.text.data, 0)};
     skip_semicolons(&parser);
     /* The next statement is scanned anew from its first token, under its own options. */
     const Token *next = peek(&parser);
     script->offset = (size_t)(next->text.data - script->text.data);
     script->position = next->position;
     script->in_versioned_comment = next->in_versioned_comment;
-    *statement = (ParsedStatement){.node = node,
-                                   .text = text,
-                                   .parameter_count = parser.parameter_count,
-                                   .is_last = next->kind == TOKEN_END};
+    statement->is_last = next->kind == TOKEN_END;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* MySQL's dialect, from text to algebra. Nodes live in the arena, and their `text` is a view of the
- * parsed text, which must outlive them; all else is copied. Safe from any thread.
+/* MySQL's dialect and HiveQL, from text to algebra. Nodes live in the arena, and their `text` is a
+ * view of the parsed text, which must outlive them; all else is copied. Safe from any thread.
  *
  * Errors: ERROR_SYNTAX with line and column; ERROR_NOT_SUPPORTED for SQL that Tarn does not run;
  * ERROR_TOO_DEEP; ERROR_INVALID_CHARACTERS; and MySQL's own for a bad name, type or literal. */
@@ -13,12 +13,13 @@ typedef struct ParseOptions {
     bool ansi_quotes;
     bool pipes_as_concat;
     bool no_backslash_escapes;
-    bool hive;                        /* HiveQL, which has its own quotes and escapes */
-    const Properties *hive_variables; /* for ${hivevar:x}, keyed "hivevar:x"; or NULL */
-    bool allow_parameters;            /* else `?` is a syntax error */
+    bool hive;                                    /* HiveQL, which has its own quotes and escapes */
+    const Properties *hive_variables;             /* for ${hivevar:x}, keyed "hivevar:x"; or NULL */
+    bool (*is_system_variable)(const char *name); /* else HiveQL's SET makes one; or NULL */
+    bool allow_parameters;                        /* else `?` is a syntax error */
 } ParseOptions;
 
-/* From a comma list of modes, as @@sql_mode holds it. */
+/* From a comma list of modes, as @@sql_mode holds it. A stored text may add HIVEQL. */
 ParseOptions parse_options_of(const char *sql_mode);
 
 /* A text of statements, and how far it has been read. Set `text`, and leave the rest zero. */
@@ -51,3 +52,5 @@ MUST_USE bool parse_type(Arena *arena, Slice text, Type *type, Error *error);
 /* The text as it may be shown or logged: valid UTF-8, with '********' for each password and secret
  * property, cut to about `limit` bytes. The text need not parse. */
 const char *parse_mask_secrets(Arena *arena, Slice text, ParseOptions options, size_t limit);
+/* Whether a key's value is to be hidden. */
+bool parse_names_secret(Slice text);

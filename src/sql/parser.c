@@ -10,6 +10,10 @@ enum {
     QUOTED_TOKEN_LENGTH = 64,
 };
 
+bool is_hive(const Parser *parser) {
+    return parser->lexer.options.hive;
+}
+
 const Token *peek_at(Parser *parser, size_t distance) {
     while (parser->tokens_scanned <= parser->tokens_taken + distance) {
         Token *token = &parser->ahead[parser->tokens_scanned++ % PARSER_LOOKAHEAD];

@@ -9,6 +9,7 @@
 
 enum {
     PARSER_LOOKAHEAD = 8,
+    MAX_GROUPING_COLUMNS = 64,
 };
 
 typedef struct Parser {
@@ -25,13 +26,18 @@ typedef struct Parser {
     size_t nesting;
     size_t node_count;
     size_t parameter_count;
-    bool holds_secrets; /* so messages must not quote the text */
+    size_t unnamed_count; /* of subqueries without an alias */
+    bool holds_secrets;   /* so messages must not quote the text */
     bool in_external_table;
-    bool in_on_duplicate;   /* where VALUES(...) is a function */
-    const char *row_alias;  /* of INSERT ... VALUES ... AS alias */
-    size_t outfile_nesting; /* where INTO OUTFILE may stand; or 0 */
+    bool in_on_duplicate;     /* where VALUES(...) is a function */
+    const char *row_alias;    /* of INSERT ... VALUES ... AS alias */
+    size_t statement_nesting; /* of the outermost query, which alone may have INTO or INSERT */
     OutfileStatement *outfile;
 } Parser;
+
+bool is_hive(const Parser *parser);
+/* Takes the tokens of one statement, and gives its text with ${name} replaced (substitute.c). */
+MUST_USE bool parser_substitute(Parser *parser, Slice *text);
 
 /* Tokens (parser.c). A peeked token stays valid only until the next one is taken. */
 
@@ -97,6 +103,8 @@ const char *read_hive_text(Parser *parser, const char *what);
 uint64_t read_count(Parser *parser, const char *what);
 /* A literal or a parameter. NULL, with nothing taken, if neither is next. */
 const Node *try_literal(Parser *parser);
+/* The literal, as a Cast if its token is such as 1Y, 1S or 1L. */
+const Node *parser_suffixed(Parser *parser, const Token *number, const Node *literal);
 /* A literal, whose sign becomes part of it, or a parameter. */
 const Node *read_constant(Parser *parser);
 const Node *parser_text_literal(Parser *parser, const Token *start, const char *text);
@@ -118,11 +126,15 @@ const Node *read_value_or_default(Parser *parser);
 /* The inside of parentheses: sets either `*query` or the list that it returns. */
 Nodes read_query_or_expressions(Parser *parser, const Node **query);
 const Node *read_column(Parser *parser);
+/* `*`, or names and `.*`, as far as the parser can see ahead. NULL if neither is next. */
+const Node *try_star(Parser *parser);
 /* From its @ or @@ on. */
 VariableReference read_variable(Parser *parser);
 TimeUnit read_time_unit(Parser *parser);
 /* NULL, with nothing taken, if no call is next. */
 const Node *try_call(Parser *parser);
+/* At the parenthesis after db.f. */
+const Node *read_qualified_call(Parser *parser, const Token *start, const TextList *parts);
 /* `second` may be NULL. */
 const Node *parser_call(Parser *parser, const Token *start, const char *name, const Node *first,
                         const Node *second);
@@ -161,6 +173,8 @@ const Node *read_with(Parser *parser, const Node *(*read_child)(Parser *));
 const Node *read_rows(Parser *parser);
 /* Empty without ORDER BY. */
 Nodes read_order_by(Parser *parser);
+/* After ORDER BY or SORT BY. */
+Nodes read_sort_keys(Parser *parser);
 const Node *read_limit_value(Parser *parser);
 /* NULL if no alias is next. */
 const char *read_alias(Parser *parser);
@@ -169,6 +183,29 @@ const Node *read_relation_list(Parser *parser);
 const Node *read_table_factor(Parser *parser);
 /* Sets `outfile`, if INTO is next. */
 void read_into(Parser *parser);
+/* SELECT and all its clauses, over a FROM that came first. */
+const Node *read_select_over(Parser *parser, const Node *from);
+
+/* HiveQL's clauses (hive_query.c) */
+
+/* Whether parentheses hold all of a clause's keys, as in SORT BY (a, b DESC). */
+bool next_is_key_list(const Parser *parser);
+/* Expressions, which HiveQL may put in parentheses. */
+Nodes read_keys(Parser *parser);
+/* SORT BY, DISTRIBUTE BY or CLUSTER BY. */
+bool next_is_arrangement(Parser *parser);
+Sort read_arrangement(Parser *parser);
+/* After GROUPING SETS. */
+void read_grouping_sets(Parser *parser, Aggregation *aggregation);
+/* NULL, with nothing taken, if no TABLESAMPLE is next. */
+const Node *try_sample(Parser *parser);
+/* What is wrong with its numbers; or NULL. */
+const char *sample_fault(const Sample *sample);
+/* Puts over `child` those that are next. */
+const Node *read_lateral_views(Parser *parser, const Token *start, const Node *child);
+/* The same after the select list of a FROM-first query, over its RelationList. */
+const Node *read_late_views(Parser *parser, const Node *from);
+bool try_hive_unit(Parser *parser, TimeUnit *unit);
 
 /* Parts of statements (table.c, lake.c, change.c, file.c, object.c) */
 
@@ -197,6 +234,10 @@ Properties read_keyed_values(Parser *parser);
 /* After SPEC. */
 PartitionTransforms read_partition_transforms(Parser *parser);
 Assignments read_assignments(Parser *parser);
+/* One INSERT or more, after a FROM that came first. */
+const Node *read_inserts_over(Parser *parser, const Token *start, const Node *from);
+/* A With node; or, over an INSERT, that statement with the common tables moved into its query. */
+const Node *parser_with(Parser *parser, const Token *start, With with);
 /* After INSERT: all but the query. NULL, with nothing taken, if no directory is next. */
 DirectoryStatement *try_directory(Parser *parser);
 /* After PARTITION. */

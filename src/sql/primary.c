@@ -40,8 +40,11 @@ const Node *read_column(Parser *parser) {
 
 static const Node *read_column_value(Parser *parser, const Token *start) {
     TextList parts = read_name_parts(parser);
-    if (parts.count > 1 && next_is(parser, "(")) {
-        parser_refuse(parser, "stored functions");
+    if (parts.count > 1 && parts.count <= 3 && next_is(parser, "(")) {
+        return read_qualified_call(parser, start, &parts);
+    }
+    if (is_hive(parser) && parts.count == 1 && name_equals(parts.items[0], "grouping__id")) {
+        return NEW_NODE(parser, *start, NODE_FUNCTION, .function = {.name = "grouping__id"});
     }
     if (parser->row_alias && parts.count == 2 && name_equals(parts.items[0], parser->row_alias)) {
         TextList column = {.items = parts.items + 1, .count = 1, .capacity = 1};
@@ -133,9 +136,12 @@ static const Node *read_interval(Parser *parser, const Token *start) {
         }
         amount = read_arithmetic_after(parser, &open, amount);
     } else {
-        amount = read_expression(parser);
+        amount = is_hive(parser) ? read_constant(parser) : read_expression(parser);
     }
-    TimeUnit unit = read_time_unit(parser);
+    TimeUnit unit = UNIT_DAY;
+    if (!try_hive_unit(parser, &unit)) {
+        unit = read_time_unit(parser);
+    }
     if (take(parser, "(")) {
         /* The standard's leading precision only says how many digits to allow. */
         read_count(parser, "a precision");
@@ -174,14 +180,24 @@ static const Node *try_keyword_form(Parser *parser, const Token *start) {
     return try_call(parser);
 }
 
+/* HiveQL's `30 DAYS` and `('1') DAY`. Any other word after a value is its alias. */
+static const Node *read_bare_interval(Parser *parser, const Token *start, const Node *amount) {
+    TimeUnit unit = UNIT_DAY;
+    if (amount->kind != NODE_LITERAL || start->kind == TOKEN_WORD ||
+        !try_hive_unit(parser, &unit)) {
+        return amount;
+    }
+    return NEW_NODE(parser, *start, NODE_INTERVAL, .temporal = {.unit = unit, .left = amount});
+}
+
 const Node *read_primary(Parser *parser) {
     Token start = *peek(parser);
     const Node *node = try_literal(parser);
     if (node) {
-        return node;
+        return read_bare_interval(parser, &start, parser_suffixed(parser, &start, node));
     }
     if (take(parser, "(")) {
-        return read_parentheses(parser, &start);
+        return read_bare_interval(parser, &start, read_parentheses(parser, &start));
     }
     if (next_is(parser, "@") || next_is(parser, "@@")) {
         VariableReference variable = read_variable(parser);

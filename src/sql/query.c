@@ -9,6 +9,7 @@ bool query_starts_at(Parser *parser, size_t distance) {
     const Token *token = peek_at(parser, distance);
     return token->kind == TOKEN_WORD &&
            (token_is(token, "SELECT") || token_is(token, "WITH") || token_is(token, "TABLE") ||
+            (is_hive(parser) && token_is(token, "FROM")) ||
             (token_is(token, "VALUES") && !parser->in_on_duplicate));
 }
 
@@ -17,17 +18,31 @@ bool next_is_query(Parser *parser) {
 }
 
 static bool next_is_set_operator(Parser *parser) {
-    return next_is(parser, "UNION") || next_is(parser, "EXCEPT") || next_is(parser, "INTERSECT");
+    return next_is(parser, "UNION") || next_is(parser, "EXCEPT") || next_is(parser, "INTERSECT") ||
+           (is_hive(parser) && next_is(parser, "MINUS"));
 }
 
 bool query_continues(Parser *parser) {
-    return next_is_set_operator(parser) || next_is(parser, "ORDER") || next_is(parser, "LIMIT");
+    return next_is_set_operator(parser) || next_is(parser, "ORDER") || next_is(parser, "LIMIT") ||
+           next_is_arrangement(parser);
+}
+
+/* Of words that are not reserved. */
+static bool next_starts_clause(Parser *parser) {
+    if (next_is(parser, "FULL JOIN") || next_is(parser, "FULL OUTER") ||
+        next_is(parser, "TABLESAMPLE (")) {
+        return true;
+    }
+    return is_hive(parser) &&
+           (query_continues(parser) || next_is(parser, "SEMI JOIN") ||
+            next_is(parser, "ANTI JOIN") || next_is(parser, "MAP") || next_is(parser, "REDUCE"));
 }
 
 const char *read_alias(Parser *parser) {
     bool is_stated = take(parser, "AS");
-    bool is_join = next_is(parser, "FULL JOIN") || next_is(parser, "FULL OUTER");
-    return is_stated || (next_is_name(parser) && !is_join) ? read_name(parser, "an alias") : NULL;
+    return is_stated || (next_is_name(parser) && !next_starts_clause(parser))
+               ? read_name(parser, "an alias")
+               : NULL;
 }
 
 static const char *label_of(Parser *parser, const Node *expression, Slice source) {
@@ -48,8 +63,7 @@ static const char *label_of(Parser *parser, const Node *expression, Slice source
     return buffer_finish(&label, parser->arena);
 }
 
-/* `*`, or names and `.*`, as far as the parser can see ahead. NULL if neither is next. */
-static const Node *try_star(Parser *parser) {
+const Node *try_star(Parser *parser) {
     Token start = *peek(parser);
     size_t distance = 0;
     while (distance + 2 < PARSER_LOOKAHEAD && token_is(peek_at(parser, distance + 1), ".")) {
@@ -81,7 +95,11 @@ static const Node *read_target(Parser *parser) {
         if (is_string) {
             take(parser, "AS");
         }
-        target.alias = is_string ? read_word(parser, "an alias") : read_alias(parser);
+        if (is_hive(parser) && next_is(parser, "AS (") && take(parser, "AS")) {
+            target.aliases = read_column_names(parser);
+        } else {
+            target.alias = is_string ? read_word(parser, "an alias") : read_alias(parser);
+        }
     }
     return NEW_NODE(parser, start, NODE_TARGET, .target = target);
 }
@@ -98,15 +116,24 @@ static const Node *read_sort_key(Parser *parser) {
     return NEW_NODE(parser, start, NODE_SORT_KEY, .sort_key = key);
 }
 
-Nodes read_order_by(Parser *parser) {
+Nodes read_sort_keys(Parser *parser) {
     Nodes keys = {0};
-    if (take(parser, "ORDER")) {
-        expect(parser, "BY");
-        do {
-            vector_push(parser->arena, &keys, read_sort_key(parser));
-        } while (take(parser, ","));
+    bool is_enclosed = next_is_key_list(parser) && take(parser, "(");
+    do {
+        vector_push(parser->arena, &keys, read_sort_key(parser));
+    } while (take(parser, ","));
+    if (is_enclosed) {
+        expect(parser, ")");
     }
     return keys;
+}
+
+Nodes read_order_by(Parser *parser) {
+    if (!take(parser, "ORDER")) {
+        return (Nodes){0};
+    }
+    expect(parser, "BY");
+    return read_sort_keys(parser);
 }
 
 const Node *read_limit_value(Parser *parser) {
@@ -122,9 +149,11 @@ const Node *read_limit_value(Parser *parser) {
 /* Puts Sort and Limit over `child`, as far as they are there. */
 static const Node *read_order_and_limit(Parser *parser, const Node *child) {
     Token start = *peek(parser);
-    Nodes keys = read_order_by(parser);
-    if (keys.count > 0) {
-        child = NEW_NODE(parser, start, NODE_SORT, .sort = {.child = child, .keys = keys});
+    Sort sort = next_is_arrangement(parser) ? read_arrangement(parser)
+                                            : (Sort){.keys = read_order_by(parser)};
+    if (sort.keys.count > 0 || sort.per_reducer) {
+        sort.child = child;
+        child = NEW_NODE(parser, start, NODE_SORT, .sort = sort);
     }
     start = *peek(parser);
     REFUSE_ANY(parser, "FETCH FIRST", "FETCH NEXT");
@@ -171,17 +200,24 @@ static const Node *read_group_by(Parser *parser, const Node *child) {
     }
     expect(parser, "BY");
     Aggregation aggregation = {.child = child, .rollup = take(parser, "ROLLUP (")};
-    if (next_is(parser, "CUBE (")) {
-        parser_refuse(parser, "CUBE");
-    }
-    REFUSE_ANY(parser, "GROUPING SETS");
-    aggregation.groups = read_expressions(parser);
-    if (aggregation.rollup) {
+    aggregation.cube = !aggregation.rollup && take(parser, "CUBE (");
+    if (aggregation.rollup || aggregation.cube) {
+        aggregation.groups = read_expressions(parser);
         expect(parser, ")");
     } else {
-        aggregation.rollup = take(parser, "WITH ROLLUP");
+        if (!next_is(parser, "GROUPING SETS")) {
+            aggregation.groups = read_keys(parser);
+        }
+        if (take(parser, "GROUPING SETS")) {
+            read_grouping_sets(parser, &aggregation);
+        } else {
+            aggregation.rollup = take(parser, "WITH ROLLUP");
+            aggregation.cube = !aggregation.rollup && take(parser, "WITH CUBE");
+        }
     }
-    REFUSE_ANY(parser, "WITH CUBE", "GROUPING SETS");
+    if (!is_hive(parser) && (aggregation.cube || aggregation.sets.count > 0)) {
+        parser_refuse(parser, "CUBE and GROUPING SETS outside HiveQL mode");
+    }
     return NEW_NODE(parser, start, NODE_AGGREGATION, .aggregation = aggregation);
 }
 
@@ -194,21 +230,28 @@ static bool read_select_options(Parser *parser) {
             distinct = true;
         } else if (!distinct && take(parser, "ALL")) {
             all = true;
-        } else if (!TAKE_ANY(parser, "HIGH_PRIORITY", "STRAIGHT_JOIN", "SQL_SMALL_RESULT",
+        } else if (is_hive(parser) ||
+                   !TAKE_ANY(parser, "HIGH_PRIORITY", "STRAIGHT_JOIN", "SQL_SMALL_RESULT",
                              "SQL_BIG_RESULT", "SQL_BUFFER_RESULT", "SQL_NO_CACHE", "SQL_CACHE")) {
             return distinct;
         }
     }
 }
 
-/* After SELECT, and up to ORDER BY. */
-static Projection read_select(Parser *parser) {
-    Projection select = {.distinct = read_select_options(parser)};
+/* From SELECT up to ORDER BY. `from` is a FROM that came first, or NULL. */
+static Projection read_select(Parser *parser, const Node *from) {
+    if (is_hive(parser) && TAKE_ANY(parser, "MAP", "REDUCE")) {
+        parser_refuse(parser, "MAP, REDUCE and TRANSFORM, which run a script");
+    }
+    expect(parser, "SELECT");
+    Projection select = {.child = from, .distinct = read_select_options(parser)};
     do {
         vector_push(parser->arena, &select.targets, read_target(parser));
     } while (take(parser, ","));
     read_into(parser);
-    if (take(parser, "FROM") && !take(parser, "DUAL")) {
+    if (from) {
+        select.child = read_late_views(parser, from);
+    } else if (take(parser, "FROM") && (is_hive(parser) || !take(parser, "DUAL"))) {
         select.child = read_relation_list(parser);
     }
     select.child = read_condition(parser, "WHERE", NODE_FILTER, select.child);
@@ -274,11 +317,14 @@ static const Node *read_query_operand(Parser *parser, bool *is_whole) {
     if (take(parser, "VALUES")) {
         return read_rows(parser);
     }
-    bool is_table = take(parser, "TABLE");
-    if (!is_table) {
-        expect(parser, "SELECT");
+    const Node *from = is_hive(parser) && take(parser, "FROM") ? read_relation_list(parser) : NULL;
+    if (from && is_whole && parser->nesting == parser->statement_nesting &&
+        next_is(parser, "INSERT")) {
+        *is_whole = true;
+        return read_inserts_over(parser, &start, from);
     }
-    Projection select = is_table ? read_whole_table(parser) : read_select(parser);
+    Projection select =
+        !from && take(parser, "TABLE") ? read_whole_table(parser) : read_select(parser, from);
     if (is_whole && !next_is_set_operator(parser)) {
         *is_whole = true;
         select.child = read_order_and_limit(parser, select.child);
@@ -287,12 +333,20 @@ static const Node *read_query_operand(Parser *parser, bool *is_whole) {
     return NEW_NODE(parser, start, NODE_PROJECTION, .projection = select);
 }
 
+const Node *read_select_over(Parser *parser, const Node *from) {
+    Token start = *peek(parser);
+    Projection select = read_select(parser, from);
+    select.child = read_order_and_limit(parser, select.child);
+    return NEW_NODE(parser, start, NODE_PROJECTION, .projection = select);
+}
+
 static bool read_set_quantifier(Parser *parser) {
     return take(parser, "DISTINCT") || !take(parser, "ALL");
 }
 
+/* INTERSECT binds tighter than the other set operators in MySQL, but not in Hive. */
 static const Node *read_intersections(Parser *parser, const Token *start, const Node *left) {
-    while (take(parser, "INTERSECT")) {
+    while (!is_hive(parser) && take(parser, "INTERSECT")) {
         bool distinct = read_set_quantifier(parser);
         const Node *right = read_query_operand(parser, NULL);
         left = NEW_NODE(parser, *start, NODE_INTERSECT, .set_operation = {left, right, distinct});
@@ -312,23 +366,31 @@ static const Node *unite(Parser *parser, const Token *start, const Node *const *
     return NEW_NODE(parser, *start, NODE_UNION, .set_operation = {left, right, distinct});
 }
 
+static NodeKind read_set_operator(Parser *parser) {
+    Token word = take_token(parser);
+    if (token_is(&word, "UNION")) {
+        return NODE_UNION;
+    }
+    return token_is(&word, "INTERSECT") ? NODE_INTERSECT : NODE_EXCEPT;
+}
+
 const Node *read_query_after(Parser *parser, const Token *start, const Node *first) {
     const Node *left = read_intersections(parser, start, first);
     Nodes run = {0};
     bool run_distinct = false;
     vector_push(parser->arena, &run, left);
     while (next_is_set_operator(parser)) {
-        NodeKind kind = slice_is_word(take_token(parser).text, "UNION") ? NODE_UNION : NODE_EXCEPT;
+        NodeKind kind = read_set_operator(parser);
         bool distinct = read_set_quantifier(parser);
         Token right_start = *peek(parser);
         const Node *right =
             read_intersections(parser, &right_start, read_query_operand(parser, NULL));
-        if (kind == NODE_EXCEPT || distinct != run_distinct) {
+        if (kind != NODE_UNION || distinct != run_distinct) {
             run.items[0] = unite(parser, start, run.items, run.count, run_distinct);
             run.count = 1;
             run_distinct = distinct;
         }
-        if (kind == NODE_EXCEPT) {
+        if (kind != NODE_UNION) {
             run.items[0] =
                 NEW_NODE(parser, *start, kind, .set_operation = {run.items[0], right, distinct});
         } else {
@@ -367,7 +429,7 @@ const Node *read_with(Parser *parser, const Node *(*read_child)(Parser *)) {
         vector_push(parser->arena, &with.tables, read_common_table(parser));
     } while (take(parser, ","));
     with.child = read_child(parser);
-    return NEW_NODE(parser, start, NODE_WITH, .with = with);
+    return parser_with(parser, &start, with);
 }
 
 const Node *read_query(Parser *parser) {

@@ -1,6 +1,8 @@
 /* Statements about a session or the server: SET, transactions and KILL. */
 #include "sql/parser.h"
 
+#include <string.h>
+
 static void assign_text(Parser *parser, SetStatement *set, const Token *start, const char *name,
                         const char *text) {
     vector_push(
@@ -100,6 +102,63 @@ static VariableAssignment read_assignment(Parser *parser, NamedScope scope) {
                                                                       : read_setting(parser)};
 }
 
+/* Hive's SET takes its name and value as they are written, without quotes. */
+static const char *read_raw_text(Parser *parser, const char *end, const char *what) {
+    const char *start = peek(parser)->text.data;
+    const char *after = start;
+    while (peek(parser)->kind != TOKEN_END && !next_is(parser, ";") && !next_is(parser, end)) {
+        Token token = take_token(parser);
+        if (token.kind == TOKEN_UNCLOSED) {
+            parser_expected_at(parser, &token, what);
+        }
+        after = token.text.data + token.text.length;
+    }
+    return parser_checked_text(parser, (Slice){start, (size_t)(after - start)}, what);
+}
+
+static bool next_is_hive_setting(Parser *parser) {
+    static const char *const PREFIXES[] = {"hive",  "mapred",  "mapreduce", "tez",
+                                           "spark", "yarn",    "dfs",       "fs",
+                                           "io",    "parquet", "orc",       "avro"};
+    Slice first = peek(parser)->text;
+    const Token *second = peek_at(parser, 1);
+    if (token_is(second, ":")) {
+        return true;
+    }
+    if (!token_is(second, ".")) {
+        bool (*is_known)(const char *) = parser->lexer.options.is_system_variable;
+        return is_hive(parser) && is_known && token_is(second, "=") &&
+               peek(parser)->kind == TOKEN_WORD &&
+               !is_known(arena_slice_text(parser->arena, first));
+    }
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+        if (slice_is_word(first, PREFIXES[i])) {
+            return true;
+        }
+    }
+    return is_hive(parser) && !slice_is_word(first, "tajo");
+}
+
+/* Without a value, it shows the variable. */
+static void read_hive_setting(Parser *parser, Node *node, SetStatement *set) {
+    Token start = *peek(parser);
+    parser->holds_secrets = true;
+    const char *name = read_raw_text(parser, "=", "a name");
+    if (!strchr(name, ':')) {
+        name = arena_printf(parser->arena, "hiveconf:%s", name);
+    } else if (!text_starts_with(name, "hivevar:") && !text_starts_with(name, "hiveconf:")) {
+        parser_refuse(parser, "variables other than hivevar:name and hiveconf:name");
+    }
+    if (!take(parser, "=")) {
+        ShowStatement show = {.kind = SHOW_VARIABLES, .like = name, .limit = UINT64_MAX};
+        *node = (Node){.kind = NODE_SHOW, .show = arena_copy(parser->arena, &show, sizeof show)};
+        return;
+    }
+    const Node *value = parser_text_literal(parser, &start, read_raw_text(parser, ";", "a value"));
+    vector_push(parser->arena, &set->assignments,
+                (VariableAssignment){.scope = NAMED_HIVE, .name = name, .value = value});
+}
+
 void read_set(Parser *parser, Node *node) {
     SetStatement *set = arena_new(parser->arena, SetStatement);
     node->set = set;
@@ -110,6 +169,10 @@ void read_set(Parser *parser, Node *node) {
             assignment.value = read_setting(parser);
             vector_push(parser->arena, &set->assignments, assignment);
         } while (take(parser, ","));
+        return;
+    }
+    if (next_is_hive_setting(parser)) {
+        read_hive_setting(parser, node, set);
         return;
     }
     NamedScope scope = read_scope(parser, NAMED_NO_SCOPE);

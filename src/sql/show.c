@@ -126,8 +126,10 @@ void read_show(Parser *parser, Node *node) {
         parser_refuse(parser, "SHOW CREATE DATABASE IF NOT EXISTS");
     }
     show->name = read_subject(parser, form->syntax);
-    if ((form->syntax & FILTERED) && take(parser, "LIKE")) {
+    if ((form->syntax & FILTERED) &&
+        (take(parser, "LIKE") || (is_hive(parser) && peek(parser)->kind == TOKEN_STRING))) {
         show->like = read_text(parser, "a pattern in quotes");
+        show->hive_pattern = is_hive(parser);
     } else if ((form->syntax & FILTERED) && take(parser, "WHERE")) {
         show->where = read_expression(parser);
     } else if ((form->syntax & LIMITED) && take(parser, "LIMIT")) {
@@ -169,6 +171,9 @@ static void read_described_table(Parser *parser, Node *node) {
 }
 
 void read_describe(Parser *parser, Node *node) {
+    if (is_hive(parser) && query_starts_at(parser, 1)) {
+        take(parser, "EXTENDED");
+    }
     ExplainStatement explain = {.analyze = take(parser, "ANALYZE")};
     bool has_format = take(parser, "FORMAT =");
     if (has_format) {

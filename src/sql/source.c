@@ -1,6 +1,7 @@
 /* Turns a part of a statement back into text that can be stored and parsed again. */
 #include "sql/parser.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool holds_byte(Slice text, char byte) {
@@ -9,17 +10,22 @@ static bool holds_byte(Slice text, char byte) {
 
 static bool string_needs_hex(const Parser *parser, const Token *token, bool portable) {
     return !utf8_is_valid(token->text) || holds_byte(token->text, '\0') ||
-           (portable && parser->lexer.options.no_backslash_escapes &&
+           (portable && (parser->lexer.options.no_backslash_escapes || is_hive(parser)) &&
             holds_byte(token->text, '\\'));
 }
 
 static void append_token(Parser *parser, Buffer *source, const Token *previous, const Token *token,
                          bool portable) {
     if (token_is(token, "?")) {
-        parser_refuse(parser, "parameters in a view or a default");
+        parser_refuse(parser, "parameters in a view, a function or a default");
     }
     if (portable && parser->lexer.options.pipes_as_concat && token_is(token, "||")) {
         parser_refuse(parser, "|| in a default; use CONCAT()");
+    }
+    if (portable && is_hive(parser) && (token_is(token, "(") || token->kind == TOKEN_NUMBER) &&
+        !isdigit((uint8_t)token->text.data[token->text.length - 1]) &&
+        !token_is(previous, "CURRENT_TIMESTAMP")) {
+        parser_refuse(parser, "an expression or a number's suffix as a default in HiveQL mode");
     }
     if (token->kind == TOKEN_STRING && string_needs_hex(parser, token, portable)) {
         /* Without an introducer, text would turn into bytes. */

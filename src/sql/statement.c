@@ -16,7 +16,8 @@ static const char *const REFUSED[] = {
     "CREATE EVENT",
     "CREATE FULLTEXT INDEX",
     "CREATE SPATIAL INDEX",
-    "CREATE TEMPORARY FUNCTION",
+    "CREATE TEMPORARY MACRO",
+    "CREATE TEMPORARY EXTERNAL TABLE",
     "CREATE OR REPLACE TABLE",
     "CREATE MATERIALIZED VIEW",
     "CREATE PROCEDURE",
@@ -26,12 +27,14 @@ static const char *const REFUSED[] = {
     "CREATE TRANSACTIONAL TABLE",
     "CREATE TRIGGER",
     "DEALLOCATE PREPARE",
+    "DFS",
     "DROP EVENT",
     "DROP PREPARE",
     "DROP PROCEDURE",
     "DROP TRIGGER",
     "EXECUTE ALGEBRA",
     "EXECUTE",
+    "EXPORT TABLE",
     "FLUSH",
     "GET DIAGNOSTICS",
     "HANDLER",
@@ -150,17 +153,18 @@ static const struct {
 };
 
 static const Node *read_after_common_tables(Parser *parser) {
-    if (next_is(parser, "INSERT")) {
+    if (next_is(parser, "INSERT") && !is_hive(parser)) {
         parser_refuse(parser, "WITH before INSERT; put it before the SELECT");
     }
-    bool changes_rows = next_is(parser, "UPDATE") || next_is(parser, "DELETE");
+    bool changes_rows =
+        next_is(parser, "INSERT") || next_is(parser, "UPDATE") || next_is(parser, "DELETE");
     return changes_rows ? read_statement(parser) : read_query_body(parser);
 }
 
 static const Node *read_outermost_query(Parser *parser) {
     Token start = *peek(parser);
     parser_enter(parser);
-    parser->outfile_nesting = parser->nesting;
+    parser->statement_nesting = parser->nesting;
     const Node *query = next_is(parser, "WITH") ? read_with(parser, read_after_common_tables)
                                                 : read_query_body(parser);
     parser_leave(parser);
@@ -175,6 +179,13 @@ const Node *read_statement(Parser *parser) {
     Token start = *peek(parser);
     if (next_is_query(parser)) {
         return read_outermost_query(parser);
+    }
+    const char *extension =
+        TAKE_ANY(parser, "CREATE TEMPORARY FUNCTION", "DROP TEMPORARY FUNCTION", "RELOAD",
+                 "ADD JAR", "ADD JARS", "ADD FILE", "ADD FILES", "ADD ARCHIVE");
+    if (extension) {
+        parser_refuse(
+            parser, arena_printf(parser->arena, "%s: it runs no Java UDFs or scripts", extension));
     }
     parser_refuse(parser, take_one_of(parser, REFUSED, COUNT_OF(REFUSED)));
     for (size_t i = 0; i < COUNT_OF(RULES); i++) {

@@ -141,6 +141,12 @@ void read_key_columns(Parser *parser, KeyDefinition *key) {
              TAKE_ANY(parser, "VISIBLE", "INVISIBLE"));
 }
 
+/* As in many Hive tables. */
+static bool next_is_column_named_key(Parser *parser) {
+    return is_hive(parser) || next_is(parser, "KEY STRING") || next_is(parser, "KEY INT") ||
+           next_is(parser, "KEY BIGINT") || next_is(parser, "KEY DOUBLE");
+}
+
 bool try_key_definition(Parser *parser, KeyDefinition *key) {
     *key = (KeyDefinition){0};
     bool is_constraint = take(parser, "CONSTRAINT");
@@ -155,8 +161,7 @@ bool try_key_definition(Parser *parser, KeyDefinition *key) {
         key->kind = KEY_UNIQUE;
     } else if (is_constraint) {
         parser_expected(parser, "PRIMARY KEY or UNIQUE");
-    } else if (!next_is(parser, "KEY STRING") && TAKE_ANY(parser, "KEY", "INDEX")) {
-        /* `key STRING` is a column, as in many Hive tables. */
+    } else if (!next_is_column_named_key(parser) && TAKE_ANY(parser, "KEY", "INDEX")) {
         key->kind = KEY_INDEX;
     } else {
         return false;
@@ -166,6 +171,9 @@ bool try_key_definition(Parser *parser, KeyDefinition *key) {
     }
     skip_index_type(parser);
     read_key_columns(parser, key);
+    if (next_is(parser, "DISABLE")) {
+        parser_refuse(parser, "constraints that are declared and not enforced (DISABLE)");
+    }
     return true;
 }
 

@@ -279,7 +279,17 @@ static Type read_base_type(Parser *parser, bool *length_omitted, int nesting) {
     } else {
         *length_omitted = kind == TYPE_CHAR || kind == TYPE_BINARY;
     }
-    REFUSE_ANY(parser, "WITH LOCAL TIME ZONE", "WITH TIME ZONE");
+    REFUSE_ANY(parser, "WITH TIME ZONE");
+    if (kind == TYPE_TIMESTAMP && take(parser, "WITH LOCAL TIME ZONE")) {
+        return type_temporal(TYPE_TIMESTAMP, TIME_MAX_SCALE);
+    }
+    if (is_hive(parser) && kind == TYPE_TIMESTAMP) {
+        return type_temporal(TYPE_DATETIME, TIME_MAX_SCALE);
+    }
+    if (is_hive(parser) && kind == TYPE_BINARY && *length_omitted) {
+        *length_omitted = false;
+        return type_of(TYPE_BLOB);
+    }
     return type;
 }
 
@@ -322,6 +332,8 @@ Type read_cast_type(Parser *parser) {
     Type type = read_base_type(parser, &length_omitted, 0);
     if (length_omitted) {
         type = type_of(type.kind == TYPE_CHAR ? TYPE_TEXT : TYPE_BLOB);
+    } else if (is_hive(parser)) {
+        return type;
     } else if (type.kind == TYPE_CHAR) {
         type.kind = TYPE_VARCHAR;
     } else if (type.kind == TYPE_INT) {

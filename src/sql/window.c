@@ -15,7 +15,7 @@ static FrameEdge read_edge(Parser *parser, const Node **offset) {
         !next_is(parser, "INTERVAL")) {
         parser_expected(parser, "UNBOUNDED, CURRENT ROW, a number or an interval");
     }
-    *offset = read_operand(parser);
+    *offset = next_is(parser, "INTERVAL") ? read_operand(parser) : read_constant(parser);
     if (take(parser, "PRECEDING")) {
         return EDGE_PRECEDING;
     }
@@ -52,18 +52,25 @@ static bool next_is_frame(Parser *parser) {
 const Node *read_window(Parser *parser, const char *name) {
     Token start = *peek(parser);
     WindowSpecification window = {.name = name};
-    if (!name && !next_is(parser, "(")) {
+    if ((!name || is_hive(parser)) && !next_is(parser, "(")) {
         window.base = read_name(parser, "a window");
         return NEW_NODE(parser, start, NODE_WINDOW, .window = window);
     }
     expect(parser, "(");
-    if (!next_is_frame(parser) && next_is_name(parser)) {
+    if (!next_is_frame(parser) && !next_is_arrangement(parser) && next_is_name(parser)) {
         window.base = read_name(parser, "a window");
     }
     if (take(parser, "PARTITION BY")) {
-        window.partition = read_expressions(parser);
+        window.partition = read_keys(parser);
     }
-    window.order = read_order_by(parser);
+    if (next_is_arrangement(parser) && (window.partition.count == 0 || next_is(parser, "SORT"))) {
+        Sort sort = read_arrangement(parser);
+        window.partition = window.partition.count > 0 ? window.partition : sort.distribution;
+        window.order = sort.keys;
+    }
+    if (window.order.count == 0) {
+        window.order = read_order_by(parser);
+    }
     window.frame = next_is_frame(parser) ? read_frame(parser) : NULL;
     expect(parser, ")");
     return NEW_NODE(parser, start, NODE_WINDOW, .window = window);

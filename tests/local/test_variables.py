@@ -64,7 +64,7 @@ def test_drivers_find_their_variables(db):
         ("div_precision_increment = 8", 1235),
         ("auto_increment_increment = 2", 1235),
         ("sql_safe_updates = ON", 1235),
-        ("tajo.hive.query.mode = true", 1235),
+        ("sql_dialect = 'pig'", 1231),
         ("character_set_client = latin1", 1115),
         ("PERSIST time_zone = 'UTC'", 1235),
     ],

@@ -7,6 +7,8 @@
 #include "command/sync.h"
 #include "engine/engine.h"
 
+#include <string.h>
+
 enum {
     HEADING_LENGTH = 4096
 };
@@ -48,13 +50,31 @@ bool show_begin(const Command *command, const Heading *headings, size_t count, E
     return command->sink->begin(command->sink, columns, error);
 }
 
+static bool is_like(Arena *arena, const char *name, const ShowStatement *show) {
+    if (!show->hive_pattern) {
+        return name_like(name, show->like);
+    }
+    Slice rest = slice_of(show->like);
+    for (Slice choice; slice_split(&rest, '|', &choice);) {
+        char *pattern = arena_slice_text(arena, slice_trim(choice));
+        for (char *star = strchr(pattern, '*'); star; star = strchr(star, '*')) {
+            *star = '%';
+        }
+        if (name_like(name, pattern)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool send_like(const Command *command, const RowCollector *all, Error *error) {
     RowSink *sink = command->sink;
     bool sent = sink->begin(sink, &all->columns, error);
     for (size_t i = 0; sent && i < all->rows.count; i++) {
         const Value *row = all->rows.items[i];
-        if (row->kind == VALUE_TEXT && name_like(arena_slice_text(command->arena, row->bytes),
-                                                 command->statement->show->like)) {
+        if (row->kind == VALUE_TEXT &&
+            is_like(command->arena, arena_slice_text(command->arena, row->bytes),
+                    command->statement->show)) {
             sent = sink->row(sink, row, error);
         }
     }
@@ -74,6 +94,10 @@ static bool send_where(const Command *command, RowCollector *all, Error *error) 
 
 bool command_show(Command *command, Error *error) {
     const ShowStatement *show = command->statement->show;
+    if (show->kind >= COUNT_OF(producers) || !producers[show->kind]) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "Tarn does not support this form of SHOW or DESCRIBE");
+    }
     if (!show->like && !show->where) {
         return producers[show->kind](command, error);
     }
