@@ -168,6 +168,10 @@
     X(UNKNOWN_LOCATION, 11092, "HY000")                                                            \
     X(KERBEROS, 11100, "HY000")                                                                    \
     X(METASTORE, 11101, "HY000")                                                                   \
+    X(OBJECT_CONNECT, 11110, "HY000")                                                              \
+    X(OBJECT_AUTHENTICATION, 11111, "HY000")                                                       \
+    X(OBJECT_PERMISSION, 11112, "HY000")                                                           \
+    X(OBJECT_STORE, 11113, "HY000")                                                                \
     X(UNKNOWN_SNAPSHOT, 11121, "HY000")
 
 typedef enum ErrorCode {
