@@ -268,3 +268,21 @@ duckdb_value db_value(Value value) {
         return duckdb_create_null_value();
     }
 }
+
+static void destroy_batch(void *object) {
+    duckdb_data_chunk batch = object;
+    duckdb_destroy_data_chunk(&batch);
+}
+
+duckdb_data_chunk batch_create(Arena *arena, const Field *columns, size_t count) {
+    duckdb_logical_type *forms = arena_array(arena, duckdb_logical_type, count);
+    for (size_t i = 0; i < count; i++) {
+        forms[i] = db_logical_type(columns[i].type);
+    }
+    duckdb_data_chunk batch = duckdb_create_data_chunk(forms, count);
+    for (size_t i = 0; i < count; i++) {
+        duckdb_destroy_logical_type(&forms[i]);
+    }
+    arena_defer(arena, destroy_batch, batch);
+    return batch;
+}

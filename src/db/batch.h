@@ -36,6 +36,9 @@ Value batch_get(const BatchColumn *column, size_t row);
  * For a NULL struct, DuckDB wants the row NULL in each child too: that is done here. */
 void batch_set(BatchColumn *column, size_t row, Value value);
 
+/* An empty batch, which the arena destroys. */
+duckdb_data_chunk batch_create(Arena *arena, const Field *columns, size_t count);
+
 /* The caller destroys these. */
 duckdb_logical_type db_logical_type(Type type);
 duckdb_value db_value(Value value);

@@ -92,6 +92,12 @@ duckdb_value db_arena_value(Arena *arena, Value value) {
     return result;
 }
 
+duckdb_value db_arena_first_value(Arena *arena, duckdb_vector vector) {
+    duckdb_value result = db_vector_first_value(vector);
+    arena_defer(arena, destroy_value, result);
+    return result;
+}
+
 static StorageAccess *access_of(BridgePath path) {
     return ((const Named *)path.object)->access;
 }

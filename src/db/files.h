@@ -21,3 +21,5 @@ const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan);
 DbScanColumn db_scan_column(Arena *arena, const char *name, Type type);
 /* One that the arena destroys; for NULL, a NULL pointer. */
 duckdb_value db_arena_value(Arena *arena, Value value);
+/* A copy of the vector's first row, of any type. */
+duckdb_value db_arena_first_value(Arena *arena, duckdb_vector vector);

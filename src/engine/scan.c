@@ -18,25 +18,24 @@ static void destroy_lock(void *lock) {
 static Scan *create_scan(Session *session, Arena *arena, const Source *source) {
     const Table *table = source->lake.table;
     Scan *scan = arena_new(arena, Scan);
-    bool *needed = arena_array(arena, bool, table->columns.count);
+    Fields fields = table_all_columns(table, arena);
+    bool *needed = arena_array(arena, bool, fields.count);
     *scan = (Scan){
         .base = {.methods = &scan_methods, .table = table->name},
         .session = session,
         .table = table,
         .prunes = session->settings.enable_pruning,
         .partition_limit = session->settings.max_scan_partitions,
+        .fields = fields,
         .request = {.needed = needed},
-        .from_files = arena_array(arena, bool, table->columns.count),
         .warning_arena = arena_create_child(arena),
     };
     pthread_mutex_init(&scan->lock, NULL);
     arena_defer(arena, destroy_lock, &scan->lock);
     for (size_t i = 0; i < source->columns.count; i++) {
         size_t index = source->columns.items[i]->index;
-        size_t place = 0;
         if (source->columns.items[i]->needed) {
             needed[index] = true;
-            scan->from_files[index] = !scan_partition_place(table, index, &place);
             vector_push(arena, &scan->columns, index);
         }
     }
@@ -67,24 +66,25 @@ static bool list_files(Scan *scan, Arena *arena, const ScanOptions *options, Err
         count = MINIMUM(count, (size_t)PARTITIONS_FOR_JOIN);
     }
     scan->listed_count = count;
-    Splits splits = {0};
+    SplitList list = {0};
     if ((count > 0 || scan->table->partition_columns.count == 0) &&
-        !scan_list_splits(scan, arena, scan->partitions.items, count, &splits, error)) {
+        !scan_list_splits(scan, arena, scan->partitions.items, count, &list, error)) {
         return false;
     }
-    for (size_t i = 0; i < splits.count; i++) {
-        vector_push(arena, &scan->files, (PlannedFile){.split = &splits.items[i]});
+    for (size_t i = 0; i < list.splits.count; i++) {
+        vector_push(arena, &scan->files, (PlannedFile){.split = &list.splits.items[i]});
     }
+    scan->figures.skipped_files = list.skipped_files;
+    scan->figures.skipped_bytes = list.skipped_bytes;
+    scan->figures.of_table = list.figures;
     return true;
 }
 
 /* A file that fails here fails again if the run needs it. */
 static void try_to_open(const Scan *scan, Arena *arena, PlannedFile *file) {
-    const Table *table = scan->table;
     Error ignored = {0};
-    if (file->split->file.layout->format->has_footer) {
-        file->reader = reader_open(arena, &table->context.files, &file->split->file,
-                                   &table->columns, scan->from_files, &ignored);
+    if (file->split->counted == ROW_COUNT_UNKNOWN && file->split->file.layout->format->has_footer) {
+        file->reader = scan_open_split(scan, arena, file->split, &ignored);
     }
 }
 
@@ -108,7 +108,7 @@ static void prune_files(Scan *scan) {
     size_t kept = 0;
     for (size_t i = 0; i < scan->files.count; i++) {
         const PlannedFile *file = &scan->files.items[i];
-        if (scan_file_may_match(file, scan->request.predicate)) {
+        if (scan_file_may_match(scan->table, file, scan->request.predicate)) {
             scan->figures.kept_bytes += file->split->file.size;
             scan->files.items[kept++] = *file;
         } else {
@@ -122,10 +122,16 @@ static void prune_files(Scan *scan) {
 static const char *describe_figures(const Scan *scan, Arena *arena) {
     const ScanFigures *figures = &scan->figures;
     Buffer text = {0};
+    if (scan->table->version) {
+        buffer_printf(&text, "%s; ", scan->table->version);
+    }
     buffer_printf(&text, "%" PRIu64 " rows estimated; ", scan->base.row_estimate);
     if (scan->table->partition_columns.count > 0) {
         buffer_printf(&text, "partitions %zu kept, %zu skipped; ", scan->partitions.count,
                       figures->skipped_partitions);
+    }
+    if (figures->of_table) {
+        buffer_printf(&text, "%s; ", figures->of_table);
     }
     buffer_printf(&text, "files %zu kept, %zu skipped; bytes %" PRIu64 " kept, %" PRIu64 " skipped",
                   scan->files.count, figures->skipped_files, figures->kept_bytes,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/batch.h"
+#include "format/field_ids.h"
 #include "format/predicate.h"
 
 /* The id of an array's element that stands for a struct with only that field. */
@@ -11,8 +12,13 @@ enum {
 
 typedef struct Conversion Conversion;
 
-/* NULL if the type does not fit. Instants and wall-clock times meet in `zone`. */
-const Conversion *conversion_plan(Arena *arena, Type from, Type to, const TimeZone *zone);
+/* NULL if the type does not fit. Without `from`, it gives the default or NULL. `finder` is that of
+ * the fields' own level. Instants and wall-clock times meet in `zone`. */
+const Conversion *conversion_plan(Arena *arena, const Field *from, const Field *to,
+                                  FieldFinder finder, const TimeZone *zone);
+/* Of one that gives a default or NULL. */
+Bounds conversion_constant_bounds(const Conversion *conversion);
+bool conversion_reads_variants(const Conversion *conversion);
 /* Whether a vector of the file's type already is one of the column's. */
 bool conversion_is_needless(const Conversion *conversion);
 /* Whether each value stays equal to what it was, so that the file's bounds hold for the column. */

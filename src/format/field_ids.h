@@ -30,3 +30,18 @@ typedef struct FieldIds {
     const NameMapping *mapping; /* without one, a file that has no ids is refused */
     FieldDefaults defaults;     /* the first for an id counts */
 } FieldIds;
+
+/* How the fields at one level of one file are found. `{0}` finds them by name. */
+typedef struct FieldFinder {
+    const FieldIds *ids;
+    const NameMapping *mapping; /* of this level; NULL if the file has ids of its own */
+} FieldFinder;
+
+/* False if the file has no ids, and there is no mapping. `ids` may be NULL. */
+MUST_USE bool field_finder_by_id(const Fields *stored, const FieldIds *ids, FieldFinder *finder);
+/* NULL if the file lacks it. */
+const Field *field_find(FieldFinder finder, const Fields *stored, const Field *wanted);
+/* For what is nested in the file's field of this name. */
+FieldFinder field_finder_within(FieldFinder finder, const char *name);
+/* NULL if there is none. */
+const NestedValue *field_default(FieldFinder finder, const Field *wanted);

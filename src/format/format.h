@@ -47,7 +47,16 @@ typedef struct FormatRequest {
     /* For each requested column, a filter or NULL. `start` may take one over, by setting it to
      * NULL; the caller applies the rest. */
     const DbFilter **filters;
+    /* Or NULL. Iceberg's formats put here, for each row of a batch, its number in the file. */
+    int64_t *positions;
 } FormatRequest;
+
+/* For rows that follow one another. Takes NULL. */
+static inline void format_number_rows(int64_t *positions, uint64_t first, size_t count) {
+    for (size_t row = 0; positions && row < count; row++) {
+        positions[row] = (int64_t)(first + row);
+    }
+}
 
 /* Failures caused by the file are ERROR_UNREADABLE_FILE: see storage_fail_damaged. Whatever a
  * method returns lives in the arena that it was given, which also does its clean-up. */

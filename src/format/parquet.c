@@ -5,6 +5,7 @@
 #include "db/files.h"
 #include "format/convert.h"
 #include "format/parquet_time.h"
+#include "format/variant.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,9 +30,11 @@ typedef struct ParquetUnit {
     const ParquetFile *file;
     size_t index;
     const FormatRequest *request;
-    DbParquetGroup *group; /* NULL if nothing is decoded */
-    int64_t bare_rows;     /* those left, when no column is requested */
-    bool *corrects;        /* for each requested column, whether its times need correcting */
+    DbParquetGroup *group;      /* NULL if nothing is decoded */
+    int64_t bare_rows;          /* those left, when no column is requested */
+    bool *corrects;             /* for each requested column, whether its times need correcting */
+    int64_t *counted_positions; /* the request's, unless the decoder gives them */
+    uint64_t next_position;
 } ParquetUnit;
 
 static const struct {
@@ -57,7 +60,7 @@ static Fields fields_of(Arena *arena, const DbParquetColumn *parent) {
         Field field = {
             .name = child->name,
             .type = type_of_column(arena, child),
-            .id = parent->has_lone_field ? LONE_FIELD_ID : 0,
+            .id = parent->has_lone_field ? LONE_FIELD_ID : child->field_id,
         };
         vector_push(arena, &fields, field);
     }
@@ -80,6 +83,12 @@ static Type type_of_column(Arena *arena, const DbParquetColumn *column) {
         return (Type){.kind = TYPE_STRUCT, .fields = fields_of(arena, column)};
     default:
         break;
+    }
+    if (column->time == DB_PARQUET_TIME_OF_DAY) {
+        return type_temporal(TYPE_TIME, TIME_MAX_SCALE);
+    }
+    if (column->is_uuid && column->type == DUCKDB_TYPE_BLOB) {
+        return type_sized(TYPE_BINARY, UUID_SIZE);
     }
     if (column->always_null && column->type == DUCKDB_TYPE_INTEGER) {
         return type_of(TYPE_NULL);
@@ -161,8 +170,10 @@ static FormatFile *parquet_open(Arena *arena, const FormatContext *context,
         return NULL;
     }
     const char *zone = NULL;
-    if (!parquet_times_read(footer->decoded, layout->zone ? layout->zone : time_zone_utc(),
-                            &parquet->times, &zone)) {
+    if (layout->is_iceberg) {
+        parquet->times.zone = time_zone_utc();
+    } else if (!parquet_times_read(footer->decoded, layout->zone ? layout->zone : time_zone_utc(),
+                                   &parquet->times, &zone)) {
         storage_fail_damaged(file, error, "its writer's time zone, '%s', is unknown", zone);
         return NULL;
     }
@@ -226,7 +237,11 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
         .index = index,
         .request = request,
         .corrects = arena_array(arena, bool, request->column_count),
+        .counted_positions = request->positions,
     };
+    for (size_t i = 0; request->positions && i < index; i++) {
+        unit->next_position += (uint64_t)db_parquet_group_rows(parquet->footer, i);
+    }
     if (db_parquet_group_rows(parquet->footer, index) == 0 ||
         !predicate_may_match(request->predicate, group_may_match, unit)) {
         return unit;
@@ -242,6 +257,7 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
         if (!unit->corrects[i] && !stored_column(parquet, request->columns[i])->takes_no_filter) {
             filters[i] = request->filters[i];
             request->filters[i] = NULL;
+            unit->counted_positions = filters[i] ? NULL : unit->counted_positions;
         }
     }
     DbParquetRequest decoding = {
@@ -251,6 +267,7 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
         .columns = request->columns,
         .column_count = request->column_count,
         .filters = filters,
+        .positions = unit->counted_positions ? NULL : request->positions,
     };
     unit->group = db_parquet_open_group(parquet->connection, &decoding, error);
     if (!unit->group) {
@@ -268,6 +285,8 @@ static bool parquet_next(void *state, const duckdb_vector *vectors, size_t *coun
     if (unit->group && !db_parquet_next(unit->group, vectors, count, error)) {
         return name_failure(unit->file, error);
     }
+    format_number_rows(unit->counted_positions, unit->next_position, *count);
+    unit->next_position += *count;
     for (size_t i = 0; i < unit->request->column_count; i++) {
         if (unit->corrects[i]) {
             parquet_times_correct(&unit->file->times,

@@ -1,32 +1,14 @@
-/* Matches a table's columns with a file's, and stands between the scan and the format. */
+/* Opens a file, and matches a table's columns with its own. */
 #include "format/reader.h"
 
-#include "format/convert.h"
+#include "format/key_set.h"
+#include "format/match.h"
 
 #include <string.h>
 
-/* Where one of the table's columns comes from. */
-typedef struct Match {
-    const Conversion *conversion; /* NULL if the file lacks it, or it is not needed */
-    size_t file_column;
-} Match;
-
-struct FileReader {
-    const Format *format;
-    const FormatFile *file;
-    const char *path;
-    const Fields *columns;
-    const bool *needed;
-    Match *matches;
-};
-
-struct UnitReader {
-    const FileReader *reader;
-    FormatRequest request;
-    void *state;            /* NULL if the unit is skipped */
-    duckdb_vector *vectors; /* those that the format fills */
-    /* For each requested column that is converted, a batch of one vector in the file's type. */
-    duckdb_data_chunk *staging;
+enum {
+    /* Each row is looked up in each set, so more than this are merged for the file. */
+    MOST_KEY_SETS = 8,
 };
 
 static bool is_unnamed(const Fields *columns) {
@@ -42,65 +24,166 @@ static bool is_unnamed(const Fields *columns) {
     return true;
 }
 
-static bool fail_to_fit(const FileReader *reader, size_t column, const char *what, Error *error) {
+bool reader_fail_to_fit(const FileReader *reader, const Match *match, const char *what,
+                        Error *error) {
     Arena *arena = arena_create();
-    const Field *field = &reader->columns->items[column];
-    Type stored = reader->file->columns.items[reader->matches[column].file_column].type;
-    error_set(error, ERROR_FILE_TYPE_MISMATCH,
-              "Column '%s' is %s, which cannot hold %s %s that '%s' has for it; change the "
-              "column's type or rewrite the file",
-              field->name, conversion_type_name(arena, field->type), what,
-              conversion_type_name(arena, stored), reader->path);
+    Type stored = reader->file->columns.items[match->file_column].type;
+    if (match->conversion && conversion_reads_variants(match->conversion)) {
+        error_set(error, ERROR_UNREADABLE_FILE,
+                  "Cannot read '%s': column '%s' has a variant that is damaged, or nests too deep",
+                  reader->path, match->field->name);
+    } else {
+        error_set(error, ERROR_FILE_TYPE_MISMATCH,
+                  "Column '%s' is %s, which cannot hold %s %s that '%s' has for it; change the "
+                  "column's type or rewrite the file",
+                  match->field->name, conversion_type_name(arena, match->field->type), what,
+                  conversion_type_name(arena, stored), reader->path);
+    }
     arena_destroy(arena);
     return false;
 }
 
-static bool match_columns(Arena *arena, FileReader *reader, const DataFile *data, Error *error) {
+static int32_t reserved_id(const FileReader *reader, const Field *field) {
+    bool is_reserved = field->id == FIELD_ID_POSITION || field->id == FIELD_ID_ROW_ID ||
+                       field->id == FIELD_ID_LAST_UPDATED;
+    return is_reserved && reader->finder.ids ? field->id : 0;
+}
+
+/* `found` is the file's column, or NULL. */
+static bool match_column(Arena *arena, const FileReader *reader, const Field *wanted,
+                         const Field *found, Match *match, Error *error) {
+    *match = (Match){.field = wanted, .reserved_id = reserved_id(reader, wanted)};
+    if (!found && wanted->required && reader->finder.ids && !match->reserved_id &&
+        !field_default(reader->finder, wanted)) {
+        return fail(error, ERROR_UNREADABLE_FILE,
+                    "Cannot read '%s': it lacks the required column '%s' (field id %d), which has "
+                    "no default",
+                    reader->path, wanted->name, wanted->id);
+    }
+    if (found && found->type.kind != TYPE_NULL && wanted->type.kind != TYPE_NULL &&
+        match->reserved_id != FIELD_ID_POSITION) {
+        match->is_stored = true;
+        match->file_column = (size_t)(found - reader->file->columns.items);
+    }
+    static const Field nulls = {.name = "", .type.kind = TYPE_NULL};
+    const TimeZone *zone = reader->file->zone ? reader->file->zone : reader->data->layout->zone;
+    match->conversion = conversion_plan(arena, found && !match->is_stored ? &nulls : found, wanted,
+                                        reader->finder, zone ? zone : time_zone_utc());
+    return match->conversion || reader_fail_to_fit(reader, match, "the", error);
+}
+
+static bool match_columns(Arena *arena, FileReader *reader, const Fields *columns,
+                          const bool *needed, Error *error) {
     const Fields *stored = &reader->file->columns;
-    bool by_position = data->match == MATCH_BY_POSITION ||
-                       (data->match == MATCH_BY_NAME_UNLESS_UNNAMED && is_unnamed(stored));
-    const TimeZone *zone = reader->file->zone ? reader->file->zone : data->layout->zone;
-    for (size_t i = 0; i < reader->columns->count; i++) {
-        if (!reader->needed[i] || (by_position && i >= stored->count)) {
+    MatchBy by = reader->data->match;
+    if (by == MATCH_BY_ID && !field_finder_by_id(stored, reader->data->ids, &reader->finder)) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "Cannot read '%s': it has no field ids, and the table has no name mapping; set "
+                    "the table property schema.name-mapping.default",
+                    reader->path);
+    }
+    bool by_position =
+        by == MATCH_BY_POSITION || (by == MATCH_BY_NAME_UNLESS_UNNAMED && is_unnamed(stored));
+    for (size_t i = 0; i < columns->count; i++) {
+        if (!needed[i]) {
             continue;
         }
-        const Field *wanted = &reader->columns->items[i];
-        const Field *found = by_position ? &stored->items[i] : fields_find(stored, wanted->name);
-        if (!found || found->type.kind == TYPE_NULL) {
-            continue;
-        }
-        reader->matches[i] = (Match){
-            .conversion =
-                conversion_plan(arena, found->type, wanted->type, zone ? zone : time_zone_utc()),
-            .file_column = (size_t)(found - stored->items),
-        };
-        if (!reader->matches[i].conversion) {
-            return fail_to_fit(reader, i, "the", error);
+        const Field *placed = i < stored->count ? &stored->items[i] : NULL;
+        const Field *found =
+            by_position ? placed : field_find(reader->finder, stored, &columns->items[i]);
+        if (!match_column(arena, reader, &columns->items[i], found, &reader->matches[i], error)) {
+            return false;
         }
     }
     return true;
 }
 
-FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFile *file,
-                        const Fields *columns, const bool *needed, Error *error) {
+static const FormatFile *open_stored(Arena *arena, const FormatContext *context, FileReader *reader,
+                                     Error *error) {
     static const FormatFile empty = {0};
-    StorageFile *opened = storage_open(context->access, arena, file->path, error);
+    const FileLayout *layout = reader->data->layout;
+    StorageFile *opened = storage_open(context->access, arena, reader->path, error);
     if (!opened) {
         return NULL;
     }
-    const Format *format = file->layout->format;
+    reader->path = storage_file_path(opened);
+    if (storage_file_size(opened) > 0) {
+        return layout->format->open(arena, context, layout, opened, error);
+    }
+    /* Hive leaves empty files about, but Iceberg lists only what it wrote whole. */
+    return !layout->is_iceberg || storage_fail_damaged(opened, error, "it is empty") ? &empty
+                                                                                     : NULL;
+}
+
+FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFile *file,
+                        const Fields *columns, const bool *needed, Error *error) {
     FileReader *reader = arena_new(arena, FileReader);
     *reader = (FileReader){
-        .format = format,
-        .file = storage_file_size(opened) == 0
-                    ? &empty
-                    : format->open(arena, context, file->layout, opened, error),
-        .path = storage_file_path(opened),
-        .columns = columns,
-        .needed = needed,
+        .data = arena_copy(arena, file, sizeof *file),
+        .path = file->path,
         .matches = arena_array(arena, Match, columns->count),
     };
-    return reader->file && match_columns(arena, reader, file, error) ? reader : NULL;
+    reader->file = file->opened ? file->opened : open_stored(arena, context, reader, error);
+    return reader->file && match_columns(arena, reader, columns, needed, error) ? reader : NULL;
+}
+
+static KeyedDeletes *deletes_with_key(Arena *arena, FileReader *reader, Fields key) {
+    for (size_t i = 0; i < reader->keyed.count; i++) {
+        if (key_equals(&reader->keyed.items[i].key, &key)) {
+            return &reader->keyed.items[i];
+        }
+    }
+    vector_push(arena, &reader->keyed, (KeyedDeletes){.key = key});
+    return &reader->keyed.items[reader->keyed.count - 1];
+}
+
+static bool prepare_keyed(Arena *arena, const FileReader *reader, KeyedDeletes *keyed,
+                          Error *error) {
+    keyed->matches = arena_array(arena, Match, keyed->key.count);
+    for (size_t i = 0; i < keyed->key.count; i++) {
+        const Field *wanted = &keyed->key.items[i];
+        const Field *found = field_find(reader->finder, &reader->file->columns, wanted);
+        if (!match_column(arena, reader, wanted, found, &keyed->matches[i], error)) {
+            return false;
+        }
+    }
+    if (keyed->sets.count > MOST_KEY_SETS) {
+        keyed->sets.items[0] = key_sets_merge(arena, &keyed->sets);
+        keyed->sets.count = 1;
+    }
+    return true;
+}
+
+static const FieldIds *with_constants(Arena *arena, const FieldIds *ids, FieldDefaults constants) {
+    FieldIds *both = arena_new(arena, FieldIds);
+    for (size_t i = 0; i < constants.count + ids->defaults.count; i++) {
+        vector_push(arena, &both->defaults,
+                    i < constants.count ? constants.items[i]
+                                        : ids->defaults.items[i - constants.count]);
+    }
+    return both;
+}
+
+FileReader *reader_with_deletes(Arena *arena, const FileReader *whole, const Deletes *deletes,
+                                FieldDefaults constants, Error *error) {
+    FileReader *reader = arena_copy(arena, whole, sizeof *whole);
+    reader->finder.ids = with_constants(arena, whole->finder.ids, constants);
+    if (deletes->positions && !roaring_bitmap_is_empty(deletes->positions)) {
+        reader->deleted = deletes->positions;
+    }
+    for (size_t i = 0; i < deletes->keys.count; i++) {
+        KeySet *set = deletes->keys.items[i];
+        if (!key_set_load(set, error)) {
+            return NULL;
+        }
+        vector_push(arena, &deletes_with_key(arena, reader, key_set_key(set))->sets, set);
+    }
+    for (size_t i = 0; i < reader->keyed.count; i++) {
+        if (!prepare_keyed(arena, reader, &reader->keyed.items[i], error)) {
+            return NULL;
+        }
+    }
+    return reader;
 }
 
 size_t reader_unit_count(const FileReader *reader) {
@@ -113,124 +196,14 @@ int64_t reader_row_count(const FileReader *reader) {
 
 Bounds reader_bounds(const FileReader *reader, size_t column) {
     const Match *match = &reader->matches[column];
-    if (!match->conversion) {
-        return (Bounds){.only_nulls = reader->needed[column]};
-    }
-    if (!reader->format->bounds || !conversion_keeps_values(match->conversion)) {
+    const Format *format = reader->data->layout->format;
+    if (!match->conversion || match->reserved_id) {
         return (Bounds){0};
     }
-    return reader->format->bounds(reader->file, match->file_column);
-}
-
-static const Predicate *leaf_for_file(void *context, Arena *arena, const Predicate *leaf) {
-    const UnitReader *unit = context;
-    bool is_requested = false;
-    for (size_t i = 0; i < unit->request.column_count; i++) {
-        is_requested = is_requested || unit->request.columns[i] == leaf->column;
+    if (!match->is_stored) {
+        return conversion_constant_bounds(match->conversion);
     }
-    const Match *match = &unit->reader->matches[leaf->column];
-    if (is_requested && !match->conversion) {
-        return leaf->kind == PREDICATE_IS_NULL ? NULL : predicate_never();
-    }
-    return is_requested
-               ? conversion_leaf_for_file(match->conversion, arena, leaf, match->file_column)
-               : NULL;
-}
-
-static void destroy_staging(void *object) {
-    duckdb_destroy_data_chunk(object);
-}
-
-static void create_staging(Arena *arena, Type type, duckdb_data_chunk *staging) {
-    duckdb_logical_type form = db_logical_type(type);
-    *staging = duckdb_create_data_chunk(&form, 1);
-    duckdb_destroy_logical_type(&form);
-    arena_defer(arena, destroy_staging, (void *)staging);
-}
-
-static const Match *match_of(const UnitReader *unit, size_t place) {
-    return &unit->reader->matches[unit->request.columns[place]];
-}
-
-/* A filter is in the column's type, so the format sees it only if the file has that very type. */
-static bool start_format(Arena *arena, UnitReader *unit, size_t index, FormatRequest *inner,
-                         Error *error) {
-    const FormatRequest *request = &unit->request;
-    const FileReader *reader = unit->reader;
-    size_t *columns = arena_array(arena, size_t, request->column_count);
-    inner->columns = columns;
-    inner->filters = arena_array(arena, const DbFilter *, request->column_count);
-    for (size_t i = 0; i < request->column_count; i++) {
-        const Match *match = match_of(unit, i);
-        if (!match->conversion) {
-            continue;
-        }
-        if (conversion_is_needless(match->conversion)) {
-            inner->filters[inner->column_count] = request->filters[i];
-        } else {
-            create_staging(arena, reader->file->columns.items[match->file_column].type,
-                           &unit->staging[i]);
-        }
-        columns[inner->column_count++] = match->file_column;
-    }
-    unit->state = reader->format->start(arena, reader->file, index, inner, error);
-    for (size_t i = 0, place = 0; i < request->column_count; i++) {
-        if (match_of(unit, i)->conversion && !unit->staging[i]) {
-            request->filters[i] = inner->filters[place];
-        }
-        place += match_of(unit, i)->conversion != NULL;
-    }
-    return unit->state != NULL;
-}
-
-UnitReader *reader_start(Arena *arena, const FileReader *reader, size_t unit,
-                         const FormatRequest *request, Error *error) {
-    UnitReader *started = arena_new(arena, UnitReader);
-    *started = (UnitReader){
-        .reader = reader,
-        .request = *request,
-        .vectors = arena_array(arena, duckdb_vector, request->column_count),
-        .staging = arena_array(arena, duckdb_data_chunk, request->column_count),
-    };
-    FormatRequest *inner = arena_new(arena, FormatRequest);
-    inner->predicate = predicate_rewrite(arena, request->predicate, leaf_for_file, started);
-    if (inner->predicate == predicate_never()) {
-        return started;
-    }
-    return start_format(arena, started, unit, inner, error) ? started : NULL;
-}
-
-static bool complete_column(UnitReader *unit, size_t place, duckdb_vector vector, size_t count,
-                            Error *error) {
-    const Conversion *conversion = match_of(unit, place)->conversion;
-    duckdb_data_chunk staging = unit->staging[place];
-    if (!conversion) {
-        db_vector_set_constant(vector, NULL, count);
-    }
-    if (!staging) {
-        return true;
-    }
-    duckdb_data_chunk_set_size(staging, count);
-    return conversion_apply(conversion, duckdb_data_chunk_get_vector(staging, 0), vector, count) ||
-           fail_to_fit(unit->reader, unit->request.columns[place], "every value of the", error);
-}
-
-bool reader_next(UnitReader *unit, const duckdb_vector *vectors, size_t *count, Error *error) {
-    *count = 0;
-    if (!unit->state) {
-        return true;
-    }
-    for (size_t i = 0, place = 0; i < unit->request.column_count; i++) {
-        if (unit->staging[i]) {
-            duckdb_data_chunk_reset(unit->staging[i]);
-            unit->vectors[place++] = duckdb_data_chunk_get_vector(unit->staging[i], 0);
-        } else if (match_of(unit, i)->conversion) {
-            unit->vectors[place++] = vectors[i];
-        }
-    }
-    bool ok = unit->reader->format->next(unit->state, unit->vectors, count, error);
-    for (size_t i = 0; ok && *count > 0 && i < unit->request.column_count; i++) {
-        ok = complete_column(unit, i, vectors[i], *count, error);
-    }
-    return ok;
+    return format->bounds && conversion_keeps_values(match->conversion)
+               ? format->bounds(reader->file, match->file_column)
+               : (Bounds){0};
 }

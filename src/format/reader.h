@@ -29,13 +29,14 @@ typedef struct DataFile {
 } DataFile;
 
 typedef struct KeySet KeySet;
+typedef VECTOR(KeySet *) KeySets;
 
 /* The rows of a file that no longer count. */
 typedef struct Deletes {
     /* Or NULL. Only read, so files may share one. A file that has some and over 2^32 rows is
      * refused, so larger positions may be left out. */
     const roaring_bitmap_t *positions;
-    VECTOR(KeySet *) keys; /* see key_set.h */
+    KeySets keys; /* see key_set.h */
 } Deletes;
 
 typedef struct FileReader FileReader;
@@ -45,6 +46,10 @@ typedef struct UnitReader UnitReader;
  * the arena. A type that does not fit is ERROR_FILE_TYPE_MISMATCH. An empty file has no units. */
 FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFile *file,
                         const Fields *columns, const bool *needed, Error *error);
+/* A reader of the same MATCH_BY_ID file, which tells deleted rows. Loads the key sets. `constants`
+ * stand for key fields that the file lacks, before any default. */
+FileReader *reader_with_deletes(Arena *arena, const FileReader *whole, const Deletes *deletes,
+                                FieldDefaults constants, Error *error);
 size_t reader_unit_count(const FileReader *reader);
 /* Exact, or -1. */
 int64_t reader_row_count(const FileReader *reader);
@@ -58,3 +63,13 @@ UnitReader *reader_start(Arena *arena, const FileReader *reader, size_t unit,
 /* As Format.next. */
 MUST_USE bool reader_next(UnitReader *unit, const duckdb_vector *vectors, size_t *count,
                           Error *error);
+/* The rows of the last batch that are not deleted, and how many; NULL if there are no deletes. */
+const uint32_t *reader_selection(const UnitReader *unit, size_t *count);
+
+/* The vectors, one for each column, need not be flat. */
+typedef bool (*BatchVisitor)(void *context, const duckdb_vector *vectors, size_t count,
+                             Error *error);
+/* Reads every row, on this thread. The file must have all the columns, at least one. */
+MUST_USE bool reader_read_all(const FormatContext *context, const DataFile *file,
+                              const Fields *columns, BatchVisitor visit, void *visit_context,
+                              Error *error);

@@ -38,6 +38,17 @@ Table table_base(Arena *arena, const TableMethods *methods, const TableContext *
     };
 }
 
+Fields table_all_columns(const Table *table, Arena *arena) {
+    Fields all = {0};
+    for (size_t i = 0; i < table->columns.count; i++) {
+        vector_push(arena, &all, table->columns.items[i]);
+    }
+    for (size_t i = 0; i < table->hidden_columns.count; i++) {
+        vector_push(arena, &all, table->hidden_columns.items[i]);
+    }
+    return all;
+}
+
 TableStatistics table_unknown_statistics(const Table *table, Arena *arena) {
     TableStatistics statistics = {
         .row_count = -1,
@@ -55,7 +66,7 @@ bool table_get_statistics(const Table *table, Arena *arena, const bool *needed,
                           TableStatistics *statistics, Error *error) {
     *statistics = table_unknown_statistics(table, arena);
     if (!needed) {
-        bool *all = arena_array(arena, bool, table->columns.count);
+        bool *all = arena_array(arena, bool, table->columns.count + table->hidden_columns.count);
         for (size_t i = 0; i < table->columns.count; i++) {
             all[i] = true;
         }

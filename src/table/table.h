@@ -124,6 +124,9 @@ Table *table_open(Arena *arena, const TableContext *context, const MetaTable *de
 Table table_base(Arena *arena, const TableMethods *methods, const TableContext *context,
                  const MetaTable *definition);
 
+/* Its columns, then its hidden ones. */
+Fields table_all_columns(const Table *table, Arena *arena);
+
 TableStatistics table_unknown_statistics(const Table *table, Arena *arena);
 /* What the table says of itself. `needed` may be NULL, for all columns. */
 MUST_USE bool table_get_statistics(const Table *table, Arena *arena, const bool *needed,

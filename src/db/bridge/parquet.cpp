@@ -49,6 +49,7 @@ struct DbParquetGroup {
     duckdb::unique_ptr<duckdb::LocalTableFunctionState> local;
     duckdb::DataChunk chunk;
     bool filter_can_fail = false;
+    int64_t *positions = nullptr; /* from the chunk's last column */
 
     duckdb::TableFunctionInput input() {
         return {bound, local.get(), global.get()};
@@ -149,6 +150,12 @@ bool is_annotated(const SchemaElement &element, ConvertedType::type annotation) 
     return element.__isset.converted_type && element.converted_type == annotation;
 }
 
+/* Also once simplify has hidden the annotation. */
+bool is_time_of_day(const SchemaElement &element) {
+    return element.type == Type::INT64 && (element.converted_type == ConvertedType::TIME_MICROS ||
+                                           element.logicalType.TIME.unit.__isset.MICROS);
+}
+
 /* Has the decoder give only types that Tarn has, as Hive would see them. */
 void simplify(SchemaElement &element) {
     const auto &kind = element.logicalType.__isset;
@@ -163,6 +170,9 @@ void simplify(SchemaElement &element) {
         time.isAdjustedToUTC = true;
         time.unit.__isset.MILLIS = is_millis;
         time.unit.__isset.MICROS = !is_millis;
+    } else if (is_time_of_day(element)) {
+        element.__isset.logicalType = false;
+        element.__isset.converted_type = false;
     } else if (kind.UNKNOWN || kind.UUID || kind.VARIANT) {
         element.__isset.logicalType = false;
     } else if (is_annotated(element, ConvertedType::JSON)) {
@@ -190,7 +200,9 @@ class Describer {
         find_leaves(next, {});
     }
 
-    DbParquetColumn describe(const string &name, const LogicalType &type, idx_t depth) {
+    /* `level` is that of the type's element in the file's tree, and `depth` counts lists. */
+    DbParquetColumn describe(const string &name, const LogicalType &type, idx_t level,
+                             idx_t depth) {
         DbParquetColumn column = {};
         column.name = keep(name);
         column.type_name = keep(StringUtil::Lower(EnumUtil::ToString(type.id())));
@@ -198,19 +210,25 @@ class Describer {
         auto &children = footer.owned_columns.emplace_back();
         if (type.id() == LogicalTypeId::STRUCT) {
             for (const auto &field : StructType::GetChildTypes(type)) {
-                children.push_back(describe(field.first.GetIdentifierName(), field.second, depth));
+                int32_t id = field_id_at(level + 1);
+                children.push_back(
+                    describe(field.first.GetIdentifierName(), field.second, level + 1, depth));
+                children.back().field_id = id;
             }
         } else if (type.id() == LogicalTypeId::MAP) {
-            children.push_back(describe("key", MapType::KeyType(type), depth + 1));
-            children.push_back(describe("value", MapType::ValueType(type), depth + 1));
+            level = leaves.at(next_leaf).repeated.at(depth) + 1;
+            children.push_back(describe("key", MapType::KeyType(type), level, depth + 1));
+            children.push_back(describe("value", MapType::ValueType(type), level, depth + 1));
         } else if (type.id() == LogicalTypeId::LIST) {
-            idx_t repeated = leaves.at(next_leaf).repeated.at(depth);
+            level = leaves.at(next_leaf).repeated.at(depth);
+            idx_t repeated = leaves.at(next_leaf).path.at(level);
+            level += elements[repeated].num_children == 1 ? 1 : 0;
             column.has_lone_field = repeats_lone_field(repeated);
             children.push_back(
                 describe(column.has_lone_field ? elements[repeated + 1].name : "element",
-                         ListType::GetChildType(type), depth + 1));
+                         ListType::GetChildType(type), level, depth + 1));
         } else {
-            describe_leaf(type, elements[leaves.at(next_leaf).element], column);
+            describe_leaf(type, elements[leaves.at(next_leaf).path.back()], column);
             column.takes_no_filter = column.time == DB_PARQUET_INT96 ||
                                      may_have_wrong_bounds(footer.metadata(), next_leaf);
             next_leaf++;
@@ -225,21 +243,27 @@ class Describer {
 
   private:
     struct Leaf {
-        idx_t element;
-        std::vector<idx_t> repeated; /* it and its ancestors, where they repeat */
+        std::vector<idx_t> path;     /* the elements from the root to it */
+        std::vector<idx_t> repeated; /* the levels of those that repeat */
     };
 
-    void find_leaves(idx_t &next, std::vector<idx_t> repeated) {
+    int32_t field_id_at(idx_t level) const {
+        const auto &element = elements[leaves.at(next_leaf).path.at(level)];
+        return element.__isset.field_id ? std::max(element.field_id, 0) : 0;
+    }
+
+    void find_leaves(idx_t &next, Leaf leaf) {
         idx_t index = next++;
         const auto &element = elements.at(index);
         if (index > 0 && element.repetition_type == duckdb_parquet::FieldRepetitionType::REPEATED) {
-            repeated.push_back(index);
+            leaf.repeated.push_back(leaf.path.size());
         }
+        leaf.path.push_back(index);
         for (int32_t i = 0; i < element.num_children; i++) {
-            find_leaves(next, repeated);
+            find_leaves(next, leaf);
         }
         if (element.num_children <= 0 && element.__isset.type) {
-            leaves.push_back({index, repeated});
+            leaves.push_back(std::move(leaf));
         }
     }
 
@@ -256,7 +280,10 @@ class Describer {
     void describe_leaf(const LogicalType &type, const SchemaElement &element,
                        DbParquetColumn &column) const {
         column.always_null = element.logicalType.__isset.UNKNOWN;
-        if (element.type == Type::INT96) {
+        column.is_uuid = element.logicalType.__isset.UUID;
+        if (is_time_of_day(element)) {
+            column.time = DB_PARQUET_TIME_OF_DAY;
+        } else if (element.type == Type::INT96) {
             column.time = DB_PARQUET_INT96;
             if (!StringUtil::StartsWith(footer.metadata().created_by, "impala")) {
                 column.type = DUCKDB_TYPE_TIMESTAMP_TZ;
@@ -331,7 +358,7 @@ void read_footer(ClientContext &context, void *file, DbParquetFooter &footer) {
         simplify(element);
     }
     LogicalType columns = bind_file(context, footer);
-    footer.schema = Describer(footer).describe(footer.metadata().schema[0].name, columns, 0);
+    footer.schema = Describer(footer).describe(footer.metadata().schema[0].name, columns, 0, 0);
     find_ranges(context, footer);
 }
 
@@ -351,6 +378,11 @@ void begin_decoding(DbParquetGroup &group, const DbParquetRequest &request,
             filters.PushFilter(ProjectionIndex(i), filter.Copy());
             filtered.emplace_back(i);
         }
+    }
+    if (request.positions) {
+        columns.push_back(MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+        types.emplace_back(LogicalType::BIGINT);
+        group.positions = request.positions;
     }
     group.chunk.Initialize(group.context, types);
     TableFunctionFileInitInput file_input;
@@ -385,7 +417,13 @@ size_t decode(DbParquetGroup &group, const duckdb_vector *vectors) {
     group.chunk.Reset();
     group.decode(group.context, input, group.chunk);
     idx_t count = group.chunk.size();
-    for (idx_t i = 0; count > 0 && i < group.chunk.ColumnCount(); i++) {
+    idx_t width = group.chunk.ColumnCount();
+    if (group.positions && count > 0) {
+        auto &numbers = group.chunk.data[--width];
+        numbers.Flatten();
+        std::copy_n(FlatVector::GetData<int64_t>(numbers), count, group.positions);
+    }
+    for (idx_t i = 0; count > 0 && i < width; i++) {
         auto &target = tarn::unwrap(vectors[i]);
         if (target.GetType() == group.chunk.data[i].GetType()) {
             target.Reference(group.chunk.data[i]);

@@ -7,7 +7,8 @@
 typedef enum DbParquetTime {
     DB_PARQUET_PLAIN,
     DB_PARQUET_INT96,
-    DB_PARQUET_NANOS, /* the vector holds nanoseconds, whatever its type says */
+    DB_PARQUET_TIME_OF_DAY, /* a BIGINT of microseconds */
+    DB_PARQUET_NANOS,       /* the vector holds nanoseconds, whatever its type says */
 } DbParquetTime;
 
 typedef struct DbParquetColumn DbParquetColumn;
@@ -15,6 +16,8 @@ struct DbParquetColumn {
     const char *name;
     const char *type_name;
     duckdb_type type;
+    int32_t field_id; /* of a struct's field; else 0 */
+    bool is_uuid;     /* a BLOB */
     bool always_null;
     bool takes_no_filter; /* the decoder would apply it wrongly */
     bool has_lone_field;  /* a list of one-field records, decoded as a list of that field */
@@ -59,6 +62,7 @@ typedef struct DbParquetRequest {
     const size_t *columns;
     size_t column_count;            /* at least one */
     const DbFilter *const *filters; /* for each column, or NULL: all are applied. */
+    int64_t *positions; /* or NULL: gets the number in the file of each row of a batch */
 } DbParquetRequest;
 
 typedef struct DbParquetGroup DbParquetGroup;

@@ -142,9 +142,14 @@ unique_ptr<LocalTableFunctionState> begin_thread(ExecutionContext &context,
 }
 
 /* Returns how many rows are left. */
-idx_t apply_filters(Thread &thread, const DbFilter *const *filters, idx_t count) {
+idx_t apply_filters(Thread &thread, const DbFilter *const *filters, const DbScanBatch &batch) {
     SelectionVector selection;
-    idx_t kept = count;
+    idx_t count = batch.count;
+    idx_t kept = batch.selection ? batch.selected_count : count;
+    if (kept < count) {
+        selection.Initialize(count);
+        std::copy_n(batch.selection, kept, selection.data());
+    }
     for (idx_t i = 0; i < thread.filter_states.size() && kept > 0; i++) {
         if (!filters[i] ||
             ExpressionFilter::IsRootNonSelectivityOptionalFilter(filters[i]->filter)) {
@@ -181,7 +186,7 @@ void next(ClientContext &, TableFunctionInput &input, DataChunk &output) {
         thread.sequence = batch.sequence;
         thread.chunk.SetChildCardinality(batch.count);
         count = apply_filters(thread, batch.filters_left ? batch.filters_left : run.filters.data(),
-                              batch.count);
+                              batch);
     }
     for (idx_t i = 0; i < output.ColumnCount(); i++) {
         if (run.outputs[i].IsValid()) {
@@ -335,6 +340,10 @@ void db_vector_flatten(duckdb_vector vector) {
 void db_vector_set_constant(duckdb_vector vector, duckdb_value value, size_t count) {
     auto &target = tarn::unwrap(vector);
     target.Reference(duckdb::constant_of(value, target.GetType()), duckdb::count_t(count));
+}
+
+duckdb_value db_vector_first_value(duckdb_vector vector) {
+    return reinterpret_cast<duckdb_value>(new duckdb::Value(tarn::unwrap(vector).GetValue(0)));
 }
 
 bool db_vector_cast(duckdb_vector from, duckdb_vector to, size_t count) {

@@ -27,6 +27,9 @@ typedef struct DbScanBatch {
     uint64_t sequence;
     /* For each requested column, NULL if its filter has been applied. All are left if NULL. */
     const DbFilter *const *filters_left;
+    /* Unless NULL, only these rows count. */
+    const uint32_t *selection;
+    size_t selected_count;
 } DbScanBatch;
 
 typedef struct DbScan DbScan;

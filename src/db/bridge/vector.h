@@ -9,6 +9,8 @@
 void db_vector_flatten(duckdb_vector vector);
 /* `value` is cast to the vector's type; a NULL pointer means NULL. */
 void db_vector_set_constant(duckdb_vector vector, duckdb_value value, size_t count);
+/* The caller destroys it. */
+duckdb_value db_vector_first_value(duckdb_vector vector);
 /* Between numeric types, or between instants and UTC. False if some value does not fit. */
 MUST_USE bool db_vector_cast(duckdb_vector from, duckdb_vector to, size_t count);
 

@@ -1,5 +1,6 @@
 /* What the optimiser is told of a scan. Estimates come from the metastore, else from footers and
- * file sizes. Bounds come only from files that are held open, since DuckDB relies on them. */
+ * file sizes. Bounds come only from files that are held open, or that the table vouches for, since
+ * DuckDB relies on them. */
 #include "engine/scan/state.h"
 
 #include "base/map.h"
@@ -8,6 +9,7 @@
 enum {
     /* For files without a footer. */
     GUESSED_BYTES_PER_COLUMN = 8,
+    MOST_FILES_BOUNDED = 10000,
 };
 
 #define LARGEST_ESTIMATE 1e18
@@ -19,8 +21,7 @@ static bool is_all_listed(const Scan *scan) {
 static bool is_all_counted(const Scan *scan) {
     bool counted = is_all_listed(scan);
     for (size_t i = 0; counted && i < scan->files.count; i++) {
-        const FileReader *reader = scan->files.items[i].reader;
-        counted = reader && reader_row_count(reader) >= 0;
+        counted = scan_file_row_count(&scan->files.items[i]) >= 0;
     }
     return counted;
 }
@@ -31,8 +32,8 @@ static double rows_by_files(const Scan *scan) {
     double other_bytes = 0;
     for (size_t i = 0; i < scan->files.count; i++) {
         const PlannedFile *file = &scan->files.items[i];
-        if (file->reader && reader_row_count(file->reader) >= 0) {
-            counted_rows += (double)reader_row_count(file->reader);
+        if (scan_file_row_count(file) >= 0) {
+            counted_rows += (double)scan_file_row_count(file);
             counted_bytes += (double)file->split->file.size;
         } else {
             other_bytes += (double)file->split->file.size;
@@ -77,7 +78,7 @@ static uint64_t count_distinct_values(const Scan *scan, size_t place) {
 static void set_bounds(const Scan *scan, Arena *arena, size_t index, DbScanColumn *column) {
     Bounds bounds = bounds_of_no_rows();
     for (size_t i = 0; i < scan->files.count; i++) {
-        bounds = bounds_union(bounds, scan_file_bounds(&scan->files.items[i], index));
+        bounds = bounds_union(bounds, scan_file_bounds(scan->table, &scan->files.items[i], index));
     }
     column->no_nulls = bounds.no_nulls && !bounds.only_nulls;
     ValueKind kind = bounds.least.kind;
@@ -95,15 +96,16 @@ static void describe_columns(Scan *scan, Arena *arena, const ScanOptions *option
         size_t index = scan->columns.items[i];
         DbScanColumn *column = &columns[i];
         *column = db_scan_column(arena, arena_printf(arena, "c%zu", index),
-                                 scan->table->columns.items[index].type);
+                                 scan->fields.items[index].type);
         size_t place = 0;
         if (options->joined && scan_partition_place(scan->table, index, &place)) {
             column->distinct_count = count_distinct_values(scan, place);
-        } else if (statistics->columns[index].distinct_count > 0) {
+        } else if (index < scan->table->columns.count &&
+                   statistics->columns[index].distinct_count > 0) {
             column->distinct_count = MINIMUM((uint64_t)statistics->columns[index].distinct_count,
                                              scan->base.row_estimate);
         }
-        if (scan->prunes && is_all_listed(scan)) {
+        if (scan->prunes && is_all_listed(scan) && scan->files.count <= MOST_FILES_BOUNDED) {
             set_bounds(scan, arena, index, column);
         }
     }
@@ -133,7 +135,11 @@ bool scan_estimate(Scan *scan, Arena *arena, const ScanOptions *options, Error *
     }
     /* Writers that keep no statistics leave a count of 0 behind. */
     double by_files = rows_by_files(scan);
-    double rows = statistics.row_count > 0 ? rows_by_statistics(scan, &statistics) : by_files;
+    bool is_counted_by_table =
+        scan->files.count > 0 && scan->files.items[0].split->counted != ROW_COUNT_UNKNOWN;
+    double rows = statistics.row_count > 0 && !is_counted_by_table
+                      ? rows_by_statistics(scan, &statistics)
+                      : by_files;
     scan->base.row_estimate = (uint64_t)MINIMUM(rows + 0.5, LARGEST_ESTIMATE);
     scan->base.row_estimate_is_bound =
         is_all_counted(scan) && (double)scan->base.row_estimate >= by_files;

@@ -1,4 +1,4 @@
-/* Which partitions and files a scan reads. Simple filters are checked here; DuckDB evaluates any
+/* Which partitions a scan reads. Simple filters are checked here; DuckDB evaluates any
  * other that reads only partition columns, over the partitions' values. */
 #include "engine/scan/state.h"
 
@@ -32,33 +32,6 @@ static bool partition_passes(void *context, const Predicate *leaf) {
 bool scan_partition_may_match(const Table *table, const Partition *partition,
                               const Predicate *predicate) {
     return predicate_may_match(predicate, partition_passes, &(PartitionTest){table, partition});
-}
-
-const Fill *scan_find_fill(const Split *split, size_t column) {
-    for (size_t i = 0; i < split->fills.count; i++) {
-        if (split->fills.items[i].column == column) {
-            return &split->fills.items[i];
-        }
-    }
-    return NULL;
-}
-
-Bounds scan_file_bounds(const PlannedFile *file, size_t column) {
-    const Fill *fill = scan_find_fill(file->split, column);
-    if (fill) {
-        return bounds_of_value(fill->value);
-    }
-    return file->reader ? reader_bounds(file->reader, column) : (Bounds){0};
-}
-
-static bool file_passes(void *context, const Predicate *leaf) {
-    Bounds bounds = scan_file_bounds(context, leaf->column);
-    return bounds_may_match(&bounds, leaf);
-}
-
-bool scan_file_may_match(const PlannedFile *file, const Predicate *predicate) {
-    PlannedFile copy = *file;
-    return predicate_may_match(predicate, file_passes, &copy);
 }
 
 /* The partitions as rows: the values of each, then its number. One thread reads them, once. */
@@ -237,15 +210,13 @@ bool scan_check_partition_count(const Scan *scan, size_t count, Error *error) {
 }
 
 bool scan_list_splits(Scan *scan, Arena *arena, const Partition *partitions, size_t count,
-                      Splits *splits, Error *error) {
+                      SplitList *list, Error *error) {
     const Table *table = scan->table;
-    SplitList list = {.splits = *splits};
     bool ok =
-        table->methods->list_splits(table, arena, &scan->request, partitions, count, &list, error);
-    *splits = list.splits;
+        table->methods->list_splits(table, arena, &scan->request, partitions, count, list, error);
     pthread_mutex_lock(&scan->lock);
-    for (size_t i = 0; i < list.warnings.count; i++) {
-        const char *warning = arena_text(scan->warning_arena, list.warnings.items[i]);
+    for (size_t i = 0; i < list->warnings.count; i++) {
+        const char *warning = arena_text(scan->warning_arena, list->warnings.items[i]);
         vector_push(scan->warning_arena, &scan->warnings, warning);
     }
     pthread_mutex_unlock(&scan->lock);

@@ -42,7 +42,9 @@ typedef struct Run {
 typedef struct Worker {
     Run *run;
     Arena *arena; /* for one unit */
-    UnitReader *unit;
+    bool is_busy;
+    UnitReader *unit; /* NULL if the file is only counted */
+    uint64_t rows_to_count;
     uint64_t sequence;
     /* These three have an entry for each requested column. */
     const Fill **fills;
@@ -75,8 +77,8 @@ static void *begin_run(DbScan *base, const DbScanRequest *request) {
     for (size_t i = 0; scan->prunes && i < request->column_count; i++) {
         if (request->filters[i]) {
             size_t column = table_column(run, i);
-            const Predicate *pushed = scan_predicate_of_pushed(
-                arena, request->filters[i], column, scan->table->columns.items[column].type);
+            const Predicate *pushed = scan_predicate_of_pushed(arena, request->filters[i], column,
+                                                               scan->fields.items[column].type);
             run->predicate = predicate_and(arena, run->predicate, pushed);
         }
     }
@@ -121,7 +123,12 @@ static bool partition_is_wanted(const Run *run, const Partition *partition) {
 }
 
 static bool file_is_wanted(const Run *run, Arena *arena, const PlannedFile *file) {
-    bool wanted = scan_file_may_match(file, run->predicate);
+    const Table *table = run->scan->table;
+    bool wanted = scan_file_may_match(table, file, run->predicate);
+    if (wanted && table->methods->split_may_match &&
+        run->predicate != run->scan->request.predicate) {
+        wanted = table->methods->split_may_match(table, arena, file->split, run->predicate);
+    }
     for (size_t i = 0; wanted && i < run->request->column_count; i++) {
         const Fill *fill = scan_find_fill(file->split, table_column(run, i));
         wanted = !fill || filter_may_pass(run, arena, i, fill->value);
@@ -144,16 +151,24 @@ static bool list_more(Run *run, Error *error) {
         }
     }
     run->listed_count += batch.count;
-    Splits splits = {0};
+    SplitList list = {0};
     if (batch.count > 0 &&
         !(scan_check_partition_count(scan, run->listed_count, error) &&
-          scan_list_splits(scan, run->arena, batch.items, batch.count, &splits, error))) {
+          scan_list_splits(scan, run->arena, batch.items, batch.count, &list, error))) {
         return false;
     }
-    for (size_t i = 0; i < splits.count; i++) {
-        vector_push(run->arena, &run->files, (PlannedFile){.split = &splits.items[i]});
+    for (size_t i = 0; i < list.splits.count; i++) {
+        vector_push(run->arena, &run->files, (PlannedFile){.split = &list.splits.items[i]});
     }
     return true;
+}
+
+static bool needs_only_count(const Run *run, const Split *split) {
+    bool only = split->counted == ROW_COUNT_EXACT;
+    for (size_t i = 0; only && i < run->request->column_count; i++) {
+        only = scan_find_fill(split, table_column(run, i)) != NULL;
+    }
+    return only;
 }
 
 static OpenFile *open_file(const Run *run, PlannedFile planned, Error *error) {
@@ -165,11 +180,12 @@ static OpenFile *open_file(const Run *run, PlannedFile planned, Error *error) {
     if (!file_is_wanted(run, arena, &planned)) {
         return file;
     }
-    if (!planned.reader) {
-        planned.reader = reader_open(arena, &scan->table->context.files, &planned.split->file,
-                                     &scan->table->columns, scan->from_files, error);
+    if (needs_only_count(run, planned.split)) {
+        file->file.split = planned.split;
+        file->unit_count = 1;
+        return file;
     }
-    if (!planned.reader) {
+    if (!scan_prepare_file(scan, arena, &planned, error)) {
         arena_destroy(arena);
         return NULL;
     }
@@ -252,6 +268,11 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
             columns[request.column_count++] = table_column(run, i);
         }
     }
+    worker->is_busy = true;
+    if (!file->reader) {
+        worker->rows_to_count = file->split->row_count;
+        return true;
+    }
     worker->unit = reader_start(arena, file->reader, unit, &request, error);
     for (size_t i = 0, place = 0; run->scan->prunes && i < count; i++) {
         if (!worker->fills[i]) {
@@ -261,7 +282,7 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
     return worker->unit != NULL;
 }
 
-/* Leaves `unit` NULL if there is no more. */
+/* Leaves the worker idle if there is no more. */
 static bool take_unit(Worker *worker, Error *error) {
     Run *run = worker->run;
     worker->unit = NULL;
@@ -281,19 +302,25 @@ static bool take_unit(Worker *worker, Error *error) {
     return file ? start_unit(worker, &file->file, unit, error) : error->code == ERROR_NONE;
 }
 
-static bool read_batch(Worker *worker, const duckdb_vector *vectors, size_t *count, Error *error) {
+static bool read_batch(Worker *worker, const duckdb_vector *vectors, DbScanBatch *batch,
+                       Error *error) {
     size_t column_count = worker->run->request->column_count;
     for (size_t i = 0, place = 0; i < column_count; i++) {
         if (!worker->fills[i]) {
             worker->file_vectors[place++] = vectors[i];
         }
     }
-    if (!reader_next(worker->unit, worker->file_vectors, count, error)) {
+    if (!worker->unit) {
+        batch->count = MINIMUM(worker->rows_to_count, (uint64_t)BATCH_CAPACITY);
+        worker->rows_to_count -= batch->count;
+    } else if (reader_next(worker->unit, worker->file_vectors, &batch->count, error)) {
+        batch->selection = reader_selection(worker->unit, &batch->selected_count);
+    } else {
         return false;
     }
-    for (size_t i = 0; *count > 0 && i < column_count; i++) {
+    for (size_t i = 0; batch->count > 0 && i < column_count; i++) {
         if (worker->fills[i]) {
-            db_vector_set_constant(vectors[i], worker->constants[i], *count);
+            db_vector_set_constant(vectors[i], worker->constants[i], batch->count);
         }
     }
     return true;
@@ -304,16 +331,14 @@ static bool next_batch(void *thread, const duckdb_vector *vectors, DbScanBatch *
                        Error *error) {
     Worker *worker = thread;
     if (!cancel_check(&worker->run->scan->session->cancel, error) ||
-        (!worker->unit && !take_unit(worker, error))) {
+        (!worker->is_busy && !take_unit(worker, error))) {
         return false;
     }
-    batch->finished = !worker->unit;
+    batch->finished = !worker->is_busy;
     batch->sequence = worker->sequence;
     batch->filters_left = worker->filters_left;
-    bool ok = batch->finished || read_batch(worker, vectors, &batch->count, error);
-    if (batch->count == 0) {
-        worker->unit = NULL;
-    }
+    bool ok = batch->finished || read_batch(worker, vectors, batch, error);
+    worker->is_busy = batch->count > 0;
     return ok;
 }
 

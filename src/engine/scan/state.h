@@ -17,6 +17,7 @@ typedef struct ScanFigures {
     size_t skipped_files;
     uint64_t kept_bytes;
     uint64_t skipped_bytes;
+    const char *of_table; /* or NULL */
 } ScanFigures;
 
 /* Once planned, only the warnings change. */
@@ -26,9 +27,9 @@ struct Scan {
     const Table *table;
     bool prunes;
     uint64_t partition_limit; /* 0 for none */
+    Fields fields;            /* the table's columns, then its hidden ones */
     TableRequest request;
     VECTOR(size_t) columns; /* the table's index of each of base.columns */
-    bool *from_files;       /* for each of the table's columns: needed, and no partition column */
 
     Partitions partitions; /* those that the filters kept */
     size_t listed_count;   /* the first so many are in `files`; a run lists the rest */
@@ -56,14 +57,21 @@ bool scan_partition_may_match(const Table *table, const Partition *partition,
                               const Predicate *predicate);
 /* Refuses a scan that reads this many partitions if max_scan_partitions says so. */
 MUST_USE bool scan_check_partition_count(const Scan *scan, size_t count, Error *error);
-/* Appends to `splits`, and keeps the table's warnings. Any thread may call it. */
+/* Appends to the list, and keeps the table's warnings. Any thread may call it. */
 MUST_USE bool scan_list_splits(Scan *scan, Arena *arena, const Partition *partitions, size_t count,
-                               Splits *splits, Error *error);
-/* NULL if the column comes from the file. */
+                               SplitList *list, Error *error);
+
+/* files.c. NULL if the column comes from the file. */
 const Fill *scan_find_fill(const Split *split, size_t column);
-/* Judged by its partition values and, if there is a reader, its footer. */
-bool scan_file_may_match(const PlannedFile *file, const Predicate *predicate);
-Bounds scan_file_bounds(const PlannedFile *file, size_t column);
+/* Judged by its partition values, and by its footer if there is a reader, else by the table. */
+bool scan_file_may_match(const Table *table, const PlannedFile *file, const Predicate *predicate);
+Bounds scan_file_bounds(const Table *table, const PlannedFile *file, size_t column);
+/* Opens it for the columns that are needed and have no fill. */
+const FileReader *scan_open_split(const Scan *scan, Arena *arena, const Split *split, Error *error);
+/* Makes it ready to be read: open, and with its deletes. */
+MUST_USE bool scan_prepare_file(const Scan *scan, Arena *arena, PlannedFile *file, Error *error);
+/* At most, or -1. */
+int64_t scan_file_row_count(const PlannedFile *file);
 
 /* estimate.c. Sets the columns, the row estimate and the thread limit of `base`. */
 MUST_USE bool scan_estimate(Scan *scan, Arena *arena, const ScanOptions *options, Error *error);

@@ -34,6 +34,8 @@ typedef struct AvroUnit {
     size_t builder_count;
     Builder **targets; /* for each column, its builder or NULL */
     Arena *scratch;    /* lasts as long as the batch */
+    int64_t *positions;
+    uint64_t rows_read;
 } AvroUnit;
 
 static const char *schema_option(const Properties *options, const char *key) {
@@ -102,6 +104,10 @@ static bool is_true(const char *text) {
 /* Hive takes a file that says nothing to be in the hybrid calendar, and Spark 3 says so only when
  * it is. */
 static bool read_time_rules(AvroFile *file, const FileLayout *layout, Error *error) {
+    if (layout->is_iceberg) {
+        file->zone = time_zone_utc();
+        return true;
+    }
     const Properties *metadata = &file->container.metadata;
     const char *zone = properties_get(metadata, "writer.time.zone");
     const char *legacy = properties_get(metadata, "writer.zone.conversion.legacy");
@@ -151,6 +157,11 @@ static bool read_columns(Arena *arena, AvroFile *file, const FormatContext *cont
     if (record->kind != AVRO_RECORD || record->fields.count == 0) {
         return storage_fail_damaged(file->container.file, error, "its rows are not Avro records");
     }
+    if (layout->is_iceberg) {
+        file->row = writer;
+        file->base.columns = avro_schema_type(arena, writer).fields;
+        return true;
+    }
     const AvroSchema *reader = NULL;
     if (!read_declared_schema(arena, context->access, &layout->options, &reader, error)) {
         return false;
@@ -183,10 +194,13 @@ static void *start_unit(Arena *arena, const FormatFile *base, size_t index,
                         const FormatRequest *request, Error *error) {
     const AvroFile *file = (const AvroFile *)base;
     AvroUnit *unit = arena_new(arena, AvroUnit);
+    /* Only counting from the start tells a row's position, so then the first unit is the file. */
+    size_t end = request->positions ? (index == 0 ? base->unit_count : index) : index + 1;
     *unit = (AvroUnit){
         .file = file,
-        .blocks = avro_blocks_open(arena, &file->container, index * UNIT_SIZE,
-                                   (index + 1) * UNIT_SIZE, error),
+        .blocks =
+            avro_blocks_open(arena, &file->container, index * UNIT_SIZE, end * UNIT_SIZE, error),
+        .positions = request->positions,
         .builders = builders_create(arena, &base->columns, request->columns, request->column_count),
         .builder_count = request->column_count,
         .targets = arena_array(arena, Builder *, base->columns.count),
@@ -330,6 +344,8 @@ static bool next_batch(void *state, const duckdb_vector *vectors, size_t *count,
             return storage_fail_damaged(unit->file->container.file, error, "%s", error->message);
         }
     }
+    format_number_rows(unit->positions, unit->rows_read, *count);
+    unit->rows_read += *count;
     return true;
 }
 

@@ -278,9 +278,11 @@ static Type record_type(Arena *arena, const AvroSchema *schema) {
     Type type = {.kind = TYPE_STRUCT};
     for (size_t i = 0; i < schema->fields.count; i++) {
         const AvroField *field = &schema->fields.items[i];
+        int64_t id = number_member(field->json, "field-id");
         Field part = {
             .name = field->name,
             .type = avro_schema_type(arena, field->schema),
+            .id = id > 0 && id <= INT32_MAX ? (int32_t)id : 0,
             .comment = text_member(field->json, "doc"),
         };
         vector_push(arena, &type.fields, part);

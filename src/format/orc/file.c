@@ -190,6 +190,12 @@ FormatFile *orc_open(Arena *arena, const FormatContext *context, const FileLayou
     if (!tail) {
         return NULL;
     }
+    if (layout->is_iceberg) {
+        /* Its writers store proleptic days, under a footer that says otherwise. */
+        OrcTail *proleptic = arena_copy(arena, tail, sizeof *tail);
+        proleptic->is_hybrid = false;
+        tail = proleptic;
+    }
     OrcFile *file = arena_new(arena, OrcFile);
     *file = (OrcFile){.base = {.columns = tail->columns,
                                .unit_count = tail->footer->n_stripes,

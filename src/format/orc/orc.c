@@ -12,6 +12,8 @@ typedef struct StripeReader {
     size_t next_range;
     uint64_t next_row;
     uint64_t range_end;
+    uint64_t first_position; /* the stripe's, in the file */
+    int64_t *positions;
 } StripeReader;
 
 /* Without a place to resume at in every stream, skipped groups must be read after all. */
@@ -52,6 +54,10 @@ static void *start_stripe(Arena *arena, const FormatFile *base, size_t index,
     const OrcFile *file = (const OrcFile *)base;
     StripeReader *reader = arena_new(arena, StripeReader);
     reader->file = file;
+    reader->positions = request->positions;
+    for (size_t i = 0; i < index; i++) {
+        reader->first_position += file->tail->footer->stripes[i]->row_count;
+    }
     bool is_needed = file->tail->footer->stripes[index]->row_count > 0;
     if (is_needed &&
         !orc_stripe_may_match(arena, file, index, request->predicate, &is_needed, error)) {
@@ -76,6 +82,7 @@ static bool next_batch(void *state, const duckdb_vector *vectors, size_t *count,
         return false;
     }
     *count = MINIMUM(reader->range_end - reader->next_row, BATCH_CAPACITY);
+    format_number_rows(reader->positions, reader->first_position + reader->next_row, *count);
     reader->next_row += *count;
     return *count == 0 || orc_row_read(reader->row, vectors, *count, error);
 }

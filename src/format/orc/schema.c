@@ -21,14 +21,26 @@ static Type unsupported(const char *name) {
     return (Type){.kind = TYPE_UNSUPPORTED, .name = name};
 }
 
-/* Spark stores a TIMESTAMP_NTZ as a long of microseconds, and says so in an attribute. */
-static bool is_spark_datetime(const Orc__Type *type) {
+/* Empty if absent. */
+static Slice attribute(const Orc__Type *type, const char *key) {
     for (size_t i = 0; i < type->n_attributes; i++) {
-        if (slice_is(orc_slice(type->attributes[i]->key), "spark.sql.catalyst.type")) {
-            return slice_is(orc_slice(type->attributes[i]->value), "timestamp_ntz");
+        if (slice_is(orc_slice(type->attributes[i]->key), key)) {
+            return orc_slice(type->attributes[i]->value);
         }
     }
-    return false;
+    return slice_of("");
+}
+
+/* Spark stores a TIMESTAMP_NTZ as a long of microseconds, and says so in an attribute. */
+static bool is_spark_datetime(const Orc__Type *type) {
+    return slice_is(attribute(type, "spark.sql.catalyst.type"), "timestamp_ntz");
+}
+
+static int32_t field_id(const Orc__Type *type) {
+    int64_t id = 0;
+    return slice_to_integer(attribute(type, "iceberg.id"), &id) && id > 0 && id <= INT32_MAX
+               ? (int32_t)id
+               : 0;
 }
 
 static Type decimal_type(const Orc__Type *type) {
@@ -76,7 +88,8 @@ static Fields fields_of(const SchemaReader *reader, const Orc__Type *type) {
         Buffer name = {0};
         buffer_append_as_utf8(&name, orc_slice(type->names[i]));
         Field field = {.name = buffer_finish(&name, reader->arena),
-                       .type = reader->types[type->children[i]]};
+                       .type = reader->types[type->children[i]],
+                       .id = field_id(reader->footer->types[type->children[i]])};
         vector_push(reader->arena, &fields, field);
     }
     return fields;
