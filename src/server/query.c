@@ -115,10 +115,7 @@ bool query_run(Client *client, Arena *arena, const QueryRequest *request, Error 
 }
 
 ParseOptions query_parse_options(const Session *session) {
-    uint32_t mode = session->settings.sql_mode;
-    return (ParseOptions){.ansi_quotes = mode & MODE_ANSI_QUOTES,
-                          .pipes_as_concat = mode & MODE_PIPES_AS_CONCAT,
-                          .no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES};
+    return session_parse_options(session);
 }
 
 bool query_parse(Client *client, Arena *arena, Script *script, bool alone, QueryRequest *request,
