@@ -5,11 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define KEY_FILE "secret.key"
 
 /* A sealed secret is the nonce, the tag, and then the ciphertext. */
 enum {
@@ -23,18 +22,20 @@ enum {
 static bool make_key(int folder) {
     uint8_t key[KEY_SIZE];
     random_bytes(key, sizeof key);
-    int file = openat(folder, KEY_FILE ".new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int file =
+        openat(folder, SECRET_KEY_FILE ".new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0) {
         return false;
     }
     bool made = write(file, key, sizeof key) == sizeof key && fsync(file) == 0 &&
-                renameat(folder, KEY_FILE ".new", folder, KEY_FILE) == 0 && fsync(folder) == 0;
+                renameat(folder, SECRET_KEY_FILE ".new", folder, SECRET_KEY_FILE) == 0 &&
+                fsync(folder) == 0;
     close(file);
     return made;
 }
 
 static bool read_key(int folder, uint8_t key[KEY_SIZE]) {
-    int file = openat(folder, KEY_FILE, O_RDONLY | O_CLOEXEC);
+    int file = openat(folder, SECRET_KEY_FILE, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return false;
     }
@@ -45,17 +46,21 @@ static bool read_key(int folder, uint8_t key[KEY_SIZE]) {
 }
 
 static bool load_key(const char *data_folder, bool may_make, uint8_t key[KEY_SIZE], Error *error) {
+    static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&making);
     int folder = open(data_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool loaded =
         folder >= 0 && (read_key(folder, key) ||
                         (errno == ENOENT && may_make && make_key(folder) && read_key(folder, key)));
     if (!loaded) {
-        error_set(error, ERROR_IO, "Cannot use the key of stored secrets, '%s/" KEY_FILE "': %s",
-                  data_folder, strerror(errno));
+        error_set(error, ERROR_IO,
+                  "Cannot use the key of stored secrets, '%s/" SECRET_KEY_FILE "': %s", data_folder,
+                  strerror(errno));
     }
     if (folder >= 0) {
         close(folder);
     }
+    pthread_mutex_unlock(&making);
     return loaded;
 }
 
@@ -102,7 +107,7 @@ const char *secret_unseal(Arena *arena, const char *data_folder, const char *sea
     uint8_t *bytes = arena_array(arena, uint8_t, size + 1);
     if (size < HEADER_SIZE || OPENSSL_hexstr2buf_ex(bytes, size, NULL, sealed, '\0') != 1 ||
         !transform(key, false, bytes, size)) {
-        error_set(error, ERROR_IO, "'%s/" KEY_FILE "' is not the key of the stored secrets",
+        error_set(error, ERROR_IO, "'%s/" SECRET_KEY_FILE "' is not the key of the stored secrets",
                   data_folder);
         return NULL;
     }

@@ -4,6 +4,10 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Returns hexadecimal text. Makes the key file if there is none; one thread at a time may call. */
+#define SECRET_KEY_FILE "secret.key"
+/* How a secret is shown. */
+#define SECRET_MASK "********"
+
+/* Returns hexadecimal text. Makes the key file if there is none. */
 const char *secret_seal(Arena *arena, const char *data_folder, const char *secret, Error *error);
 const char *secret_unseal(Arena *arena, const char *data_folder, const char *sealed, Error *error);

@@ -1,6 +1,8 @@
 #include "command/catalog.h"
 
+#include "catalog/access.h"
 #include "catalog/resolve.h"
+#include "catalog/secret.h"
 #include "catalog/sync/sync.h"
 #include "metastore/cache.h"
 
@@ -10,8 +12,7 @@ static Registry *registry_of(const Command *command) {
     return command->session->instance->registry;
 }
 
-/* IF EXISTS and IF NOT EXISTS turn their one error into a note. */
-static bool forgive(Command *command, bool asked, ErrorCode code, const Error *error) {
+bool command_forgive(Command *command, bool asked, ErrorCode code, const Error *error) {
     if (asked && error->code == code) {
         session_warn(command->session, WARNING_NOTE, code, "%s", error->message);
         return true;
@@ -22,7 +23,7 @@ static bool forgive(Command *command, bool asked, ErrorCode code, const Error *e
 static bool create_catalog(Command *command, const CatalogStatement *statement, Error *error) {
     Registry *registry = registry_of(command);
     if (!registry_create(registry, statement->name, &statement->properties, error)) {
-        return forgive(command, statement->if_not_exists, ERROR_CATALOG_EXISTS, error);
+        return command_forgive(command, statement->if_not_exists, ERROR_CATALOG_EXISTS, error);
     }
     const Catalog *catalog = registry_find(registry, command->arena, statement->name, &(Error){0});
     if (catalog && !catalog->usable) {
@@ -30,18 +31,18 @@ static bool create_catalog(Command *command, const CatalogStatement *statement, 
                      "Catalog '%s' is stored, but this version of Tarn cannot read one of TYPE %s",
                      catalog->name, catalog->type);
     }
-    return true;
+    return access_note_created(command->session, securable_catalog(statement->name), error);
 }
 
 static bool drop_catalog(Command *command, const CatalogStatement *statement, Error *error) {
     Session *session = command->session;
     if (!sync_drop_catalog(session->instance->sync, statement->name, error)) {
-        return forgive(command, statement->if_exists, ERROR_UNKNOWN_CATALOG, error);
+        return command_forgive(command, statement->if_exists, ERROR_UNKNOWN_CATALOG, error);
     }
     if (name_equals(session->catalog, statement->name)) {
         session_use(session, INTERNAL_CATALOG, NULL);
     }
-    return true;
+    return access_note_dropped(session, securable_catalog(statement->name), error);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -56,12 +57,14 @@ static bool show_catalogs(Command *command, Error *error) {
         rows_begin_text(command->sink, command->arena, (const char *[]){"Catalog"}, 1, error);
     for (size_t i = 0; shown && i < names.count; i++) {
         Value name = value_text(names.items[i]);
-        shown = command->sink->row(command->sink, &name, error);
+        shown = !access_may_see(command->session, securable_catalog(names.items[i])) ||
+                command->sink->row(command->sink, &name, error);
     }
     return shown;
 }
 
-static void append_literal(Buffer *sql, const char *text, bool backslash_escapes) {
+void command_append_literal(const Command *command, Buffer *sql, const char *text) {
+    bool backslash_escapes = !(command->session->settings.sql_mode & MODE_NO_BACKSLASH_ESCAPES);
     buffer_append_byte(sql, '\'');
     for (const char *next = text; *next; next++) {
         if (*next == '\'' || (*next == '\\' && backslash_escapes)) {
@@ -85,9 +88,9 @@ static bool show_create_catalog(Command *command, const char *name, Error *error
     for (size_t i = 0; i < catalog->properties.count; i++) {
         Property property = catalog->properties.items[i];
         buffer_printf(sql, "%s\n  %s = ", i > 0 ? "," : "", property.key);
-        append_literal(sql,
-                       registry_key_is_secret(slice_of(property.key)) ? "********" : property.value,
-                       !(command->session->settings.sql_mode & MODE_NO_BACKSLASH_ESCAPES));
+        command_append_literal(command, sql,
+                               registry_key_is_secret(slice_of(property.key)) ? SECRET_MASK
+                                                                              : property.value);
     }
     buffer_append_text(sql, "\n)");
     Value row[] = {value_text(catalog->name), value_text(buffer_text(sql))};

@@ -19,6 +19,7 @@ enum {
     TRANSFER_BUFFER_SIZE = 256 << 10,
     FIRST_PAUSE_MICROS = 50 * 1000,
     MOST_DOUBLINGS = 6,
+    CONNECT_ATTEMPTS = 4,
     HEADER_LIMIT = 1000,
 };
 
@@ -304,7 +305,9 @@ static bool may_pass(const HttpStream *stream, bool answered, const Error *error
     if (answered) {
         return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
     }
-    return error->code == ERROR_CONNECTION_LOST && !is_past_limit(stream) &&
+    /* Patience helps with a busy server, but hardly with one that is not there. */
+    bool is_absent = stream->response->unsent && stream->response->attempts >= CONNECT_ATTEMPTS;
+    return error->code == ERROR_CONNECTION_LOST && !is_absent && !is_past_limit(stream) &&
            stream->result != CURLE_PEER_FAILED_VERIFICATION &&
            stream->result != CURLE_URL_MALFORMAT;
 }

@@ -1,10 +1,12 @@
 /* Opening the server's storage, its locations, and each statement's rights and figures. */
 #include "storage/access.h"
 
+#include "storage/versions.h"
+
 #include <string.h>
 
 enum {
-    DEFAULT_CACHE_BYTES = 256 << 20
+    DECODED_CACHE_BYTES = 256 << 20
 };
 
 Storage *storage_create(const StorageOptions *options, Error *error) {
@@ -13,8 +15,8 @@ Storage *storage_create(const StorageOptions *options, Error *error) {
     storage->arena = arena;
     storage->options = *options;
     storage->mounts = mounts_create(arena, &storage->options);
-    storage->cache =
-        cache_create(arena, options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES);
+    storage->cache = cache_create(arena, DECODED_CACHE_BYTES);
+    storage->blocks = blocks_create(arena, options, workers_create(arena));
     storage->local = local_backend_create(arena, options, error);
     if (!storage->local) {
         arena_destroy(arena);
@@ -30,17 +32,44 @@ void storage_destroy(Storage *storage) {
 }
 
 const CredentialKey *storage_credential_keys(const char *url, Error *error) {
+    static const CredentialKey none[] = {{0}};
+    if (path_is_local(url)) {
+        return none;
+    }
     const BackendKind *kind = backend_kind(url, error);
     return kind ? kind->keys : NULL;
 }
 
 bool storage_check_location(Storage *storage, const StorageLocation *location, Error *error) {
     Arena *arena = arena_create();
-    const BackendKind *kind = backend_kind(location->url, error);
-    BackendSetup setup = mount_setup(arena, location, &storage->options);
-    bool ok = kind && kind->check(arena, &setup, error);
+    bool ok = false;
+    if (path_is_local(location->url)) {
+        ok = storage_check(storage_access(arena, storage, NULL), location->url, error);
+    } else {
+        const BackendKind *kind = backend_kind(location->url, error);
+        BackendSetup setup = mount_setup(arena, location, &storage->options);
+        ok = kind && kind->check(arena, &setup, error);
+    }
     arena_destroy(arena);
     return ok;
+}
+
+bool storage_check_server_file(const Storage *storage, const char *key, const char *name,
+                               Error *error) {
+    if (name[0] != '/') {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect %s '%s': give an absolute path on the server", key, name);
+    }
+    /* The system follows a link before it takes "..", so the name goes to the guard as it is. */
+    Arena *arena = arena_create();
+    const Backend *local = storage->local;
+    bool is_data =
+        local->methods->check(local, arena_printf(arena, LOCAL_SCHEME "%s", name), &(Error){0});
+    arena_destroy(arena);
+    return !is_data ||
+           fail(error, ERROR_BAD_ARGUMENT,
+                "Incorrect %s '%s': under a --file-root it could be read as data; move it outside",
+                key, name);
 }
 
 void storage_put_location(Storage *storage, const StorageLocation *location) {
@@ -54,9 +83,8 @@ void storage_remove_location(Storage *storage, const char *name) {
 const char *storage_location_of(Storage *storage, Arena *arena, const char *path) {
     Error ignored = {0};
     path = path_normalise(arena, path, &ignored);
-    return path && !text_starts_with(path, LOCAL_SCHEME)
-               ? mounts_find(storage->mounts, arena, path)->location
-               : NULL;
+    const Mount *mount = path ? mounts_find(storage->mounts, arena, path) : NULL;
+    return mount ? mount->location : NULL;
 }
 
 StorageAccess *storage_access_with(Arena *arena, Storage *storage, const Cancel *cancel,
@@ -65,6 +93,7 @@ StorageAccess *storage_access_with(Arena *arena, Storage *storage, const Cancel 
     access->storage = storage;
     access->cancel = cancel;
     access->rights = rights;
+    access->versions = versions_create(arena);
     return access;
 }
 
@@ -75,6 +104,7 @@ StorageAccess *storage_access(Arena *arena, Storage *storage, const Cancel *canc
 StorageAccess *storage_access_child(Arena *arena, StorageAccess *parent, const Cancel *cancel) {
     StorageAccess *access = storage_access_with(arena, parent->storage, cancel, parent->rights);
     access->parent = parent;
+    access->versions = parent->versions;
     return access;
 }
 
@@ -121,36 +151,36 @@ bool access_name_location(const Mount *mount, Error *error) {
     return false;
 }
 
-static bool route_remote(const StorageAccess *access, Arena *arena, bool writing, Route *route,
-                         Error *error) {
-    if (!backend_kind(route->path, error)) {
-        return false;
+static bool check_form(const char *path, Error *error) {
+    if (!path_is_local(path)) {
+        return backend_kind(path, error) != NULL;
     }
-    route->mount = mounts_find(access->storage->mounts, arena, route->path);
-    const StorageRights *rights = &access->rights;
-    if (route->mount->location && rights->check &&
-        !rights->check(rights->context, route->mount->location, writing, error)) {
-        error_prefix(error, "Cannot %s '%s'", writing ? "change" : "read", route->path);
-        return false;
-    }
-    route->backend = mount_backend(route->mount, error);
-    if (!route->backend) {
-        error_prefix(error, "Cannot reach '%s'", route->path);
-        return access_name_location(route->mount, error);
-    }
-    return true;
+    return path_authority(path).length == 0 ||
+           fail(error, ERROR_BAD_ARGUMENT,
+                "The path '%s' names a host; write a local one as file:/folder/name", path);
 }
 
 bool access_route(const StorageAccess *access, Arena *arena, const char *path, bool writing,
                   Route *route, Error *error) {
-    *route = (Route){.path = path_normalise(arena, path, error), .backend = access->storage->local};
-    if (!route->path) {
+    *route = (Route){.path = path_normalise(arena, path, error)};
+    if (!route->path || !check_form(route->path, error)) {
         return false;
     }
-    if (!text_starts_with(route->path, LOCAL_SCHEME)) {
-        return route_remote(access, arena, writing, route, error);
+    const Mount *mount = route->mount = mounts_find(access->storage->mounts, arena, route->path);
+    const StorageRights *rights = &access->rights;
+    if (mount && mount->location && rights->check &&
+        !rights->check(rights->context, mount->location, writing, error)) {
+        error_prefix(error, "Cannot %s '%s'", writing ? "change" : "read", route->path);
+        return false;
     }
-    return !text_starts_with(route->path, LOCAL_SCHEME "//") ||
-           fail(error, ERROR_BAD_ARGUMENT,
-                "The path '%s' names a host; write a local one as file:/folder/name", route->path);
+    route->backend =
+        path_is_local(route->path) ? access->storage->local : mount_backend(mount, error);
+    if (!route->backend) {
+        error_prefix(error, "Cannot reach '%s'", route->path);
+        return access_name_location(mount, error);
+    }
+    if (writing) {
+        versions_forget_listings(access->versions);
+    }
+    return true;
 }

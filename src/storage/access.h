@@ -2,10 +2,13 @@
 #pragma once
 
 #include "base/map.h"
+#include "storage/blocks.h"
 #include "storage/cache.h"
 #include "storage/mounts.h"
 
 #include <pthread.h>
+
+typedef struct Versions Versions;
 
 typedef enum Figure {
     FIGURE_FILES_OPENED,
@@ -23,6 +26,7 @@ struct Storage {
     const Backend *local;
     Mounts *mounts;
     Cache *cache;
+    Blocks *blocks;
     _Atomic uint64_t figures[FIGURE_COUNT];
 };
 
@@ -31,6 +35,7 @@ struct StorageAccess {
     StorageAccess *parent;
     const Cancel *cancel;
     StorageRights rights;
+    Versions *versions;
     _Atomic uint64_t figures[FIGURE_COUNT];
 };
 
@@ -38,7 +43,7 @@ struct StorageAccess {
 typedef struct Route {
     const char *path; /* normalised */
     const Backend *backend;
-    const Mount *mount; /* NULL for a local path */
+    const Mount *mount; /* NULL for a local path that no location has */
 } Route;
 
 /* Checks the statement's right to read there, or to write. */

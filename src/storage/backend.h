@@ -40,9 +40,6 @@ typedef struct BackendMethods {
     /* In any order. `found` starts as true. */
     bool (*list)(const Backend *backend, const Cancel *cancel, Arena *arena, const char *folder,
                  StorageEntries *entries, bool *found, Error *error);
-    /* Optional: every file at any depth, where that costs no more than `list`. */
-    bool (*list_deep)(const Backend *backend, const Cancel *cancel, Arena *arena,
-                      const char *folder, size_t limit, StorageEntries *entries, Error *error);
     /* Sets the size and the version. */
     StorageFile *(*open)(const Backend *backend, const Cancel *cancel, Arena *arena,
                          const char *path, Error *error);
@@ -64,6 +61,7 @@ struct Backend {
     const BackendMethods *methods;
     StorageTraits traits;
     bool uses_block_cache; /* reads then come in aligned blocks, some ahead of need */
+    bool opens_by_version; /* a bare StorageFile with a listing's size and version can be read */
 };
 
 /* What a remote back end is made from. It lasts as long as the back end's arena. */

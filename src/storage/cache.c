@@ -68,12 +68,24 @@ static Bucket *bucket_of(Cache *cache, const char *key) {
     return &cache->buckets[slice_hash(slice_of(key)) % BUCKET_COUNT];
 }
 
-const void *cache_find(Cache *cache, Arena *user, const char *key) {
-    pthread_mutex_lock(&cache->lock);
+static Entry *find_entry(Cache *cache, const char *key) {
     Entry *entry = LIST_FIRST(bucket_of(cache, key));
     while (entry && strcmp(entry->key, key) != 0) {
         entry = LIST_NEXT(entry, in_bucket);
     }
+    return entry;
+}
+
+bool cache_has(Cache *cache, const char *key) {
+    pthread_mutex_lock(&cache->lock);
+    bool has = find_entry(cache, key) != NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return has;
+}
+
+const void *cache_find(Cache *cache, Arena *user, const char *key) {
+    pthread_mutex_lock(&cache->lock);
+    Entry *entry = find_entry(cache, key);
     if (entry) {
         TAILQ_REMOVE(&cache->by_use, entry, in_order);
         TAILQ_INSERT_TAIL(&cache->by_use, entry, in_order);

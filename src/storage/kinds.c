@@ -1,9 +1,12 @@
 /* The remote kinds of storage. */
 #include "storage/backend.h"
+#include "storage/object/object.h"
 
 #include <string.h>
 
 static const BackendKind *const kinds[] = {
+    &s3_kind,
+    &oss_kind,
     NULL,
 };
 

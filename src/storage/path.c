@@ -98,3 +98,7 @@ bool path_is_within(const char *path, const char *folder) {
     return text_starts_with(path, folder) &&
            (path[length] == '\0' || path[length] == '/' || folder[length - 1] == '/');
 }
+
+bool path_is_local(const char *path) {
+    return text_starts_with(path, "file:");
+}

@@ -1,5 +1,6 @@
 /* The operations on files and folders: each finds its back end, and adds what all share. */
 #include "storage/access.h"
+#include "storage/versions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -71,6 +72,10 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
     if (entries->count > first) {
         qsort(entries->items + first, entries->count - first, sizeof(StorageEntry),
               compare_entries);
+        /* The server's own access may outlast a statement, and so any listing. */
+        if (route.backend->opens_by_version && access->rights.check) {
+            versions_note_listing(access->versions, entries->items + first, entries->count - first);
+        }
     }
     return true;
 }
@@ -81,8 +86,7 @@ StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path,
         !access_route(access, arena, path, false, &route, error)) {
         return NULL;
     }
-    StorageFile *file =
-        route.backend->methods->open(route.backend, access->cancel, arena, route.path, error);
+    StorageFile *file = versions_open(access, arena, &route, error);
     if (!file) {
         access_name_location(route.mount, error);
         return NULL;
@@ -93,8 +97,13 @@ StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path,
     file->cancel = access->cancel;
     file->path = route.path;
     file->identity =
-        arena_printf(arena, "%" PRIu64 " %s %s", file->size, file->version, file->path);
+        arena_printf(arena, "%s %" PRIu64 " %s %s", route.mount ? route.mount->identity : "",
+                     file->size, file->version, file->path);
     access_count(access, FIGURE_FILES_OPENED, 1);
+    if (route.backend->uses_block_cache) {
+        file->cached = blocks_open(access->storage->blocks, arena, file, error);
+        return file->cached ? file : NULL;
+    }
     return file;
 }
 
@@ -130,16 +139,25 @@ bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, 
         return false;
     }
     access_count(file->access, FIGURE_BYTES_READ, size);
-    return size == 0 || file->backend->methods->read(file, offset, bytes, size, error) ||
+    return size == 0 ||
+           (file->cached ? blocks_read(file->cached, offset, bytes, size, error)
+                         : file->backend->methods->read(file, offset, bytes, size, error)) ||
            access_name_location(file->mount, error);
 }
 
 void storage_prefetch(StorageFile *file, uint64_t offset, uint64_t size) {
-    (void)file, (void)offset, (void)size;
+    if (file->cached && offset < file->size && size > 0) {
+        blocks_prefetch(file->cached, offset, MINIMUM(size, file->size - offset));
+    }
 }
 
 void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t size) {
-    (void)access, (void)path, (void)size;
+    Arena *arena = arena_create();
+    const char *normal = path_normalise(arena, path, &(Error){0});
+    if (normal && !path_is_local(normal)) {
+        versions_note_immutable(access->versions, normal, size);
+    }
+    arena_destroy(arena);
 }
 
 bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64_t size,

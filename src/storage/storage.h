@@ -12,10 +12,12 @@ typedef struct StorageFile StorageFile;
 typedef struct StorageWriter StorageWriter;
 
 typedef struct StorageOptions {
-    TextList file_roots;     /* local data must lie under one of these; each must exist */
-    const char *data_folder; /* the server's own: never data, unless under a root inside it */
-    const char *conf_folder; /* --conf-dir, or NULL */
-    size_t cache_bytes;      /* 0 for the default */
+    TextList file_roots;       /* local data must lie under one of these; each must exist */
+    const char *data_folder;   /* the server's own: never data, unless under a root inside it */
+    const char *conf_folder;   /* --conf-dir, or NULL */
+    size_t block_memory_bytes; /* these two bound the block cache; 0 for the default */
+    uint64_t block_disk_bytes;
+    bool no_block_disk;
 } StorageOptions;
 
 /* One for the server. What the options point to must outlive it. */
@@ -59,11 +61,17 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 /* A view of the last segment. */
 const char *path_name(const char *path);
 const char *path_parent(Arena *arena, const char *path);
-/* These three take normalised paths. Views of "bucket" and of "/a" in "s3://bucket/a". */
+/* The rest take normalised paths. */
+bool path_is_local(const char *path);
+/* Views of "bucket" and of "/a" in "s3://bucket/a". */
 Slice path_authority(const char *path);
 const char *path_inside(const char *path);
 /* Whether it is the folder or lies under it. */
 bool path_is_within(const char *path, const char *folder);
+
+/* For a keytab or the like, named under `key`: it must be a local file that is never data. */
+MUST_USE bool storage_check_server_file(const Storage *storage, const char *key, const char *name,
+                                        Error *error);
 
 typedef enum EntryKind {
     ENTRY_MISSING,
