@@ -10,10 +10,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* The other half is left for local commits. */
-static uint64_t default_spill_limit(const char *folder) {
-    struct statvfs disk;
-    return statvfs(folder, &disk) == 0 ? disk.f_bavail * disk.f_frsize / 2 : 0;
+/* By default, half of the free space is left for local commits. */
+static uint64_t spill_limit(const InstanceOptions *options) {
+    struct statvfs disk = {0};
+    statvfs(options->data_folder, &disk);
+    return options->spill_limit ? options->spill_limit : disk.f_bavail * disk.f_frsize / 2;
 }
 
 static bool open_files(Instance *instance, Error *error) {
@@ -32,11 +33,10 @@ static bool open_files(Instance *instance, Error *error) {
         .path = arena_printf(instance->arena, "%s/tarn.duckdb", options->data_folder),
         .spill_folder = arena_printf(instance->arena, "%s/spill", options->data_folder),
         .memory_limit = options->memory_limit,
-        .spill_limit =
-            options->spill_limit ? options->spill_limit : default_spill_limit(options->data_folder),
     };
     instance->database = db_open(&database, error);
-    return instance->database && db_install_bridge(instance->database, error);
+    return instance->database && db_limit_spill(instance->database, spill_limit(options), error) &&
+           db_install_bridge(instance->database, error);
 }
 
 static bool load_system_tables(Instance *instance, DbConnection *connection, Error *error) {

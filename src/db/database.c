@@ -57,12 +57,6 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-static bool set_size(duckdb_config config, const char *setting, uint64_t bytes) {
-    char size[32];
-    snprintf(size, sizeof size, "%" PRIu64 "B", bytes);
-    return bytes == 0 || duckdb_set_config(config, setting, size) == DuckDBSuccess;
-}
-
 static bool configure(duckdb_config config, const DbOptions *options) {
     bool taken =
         duckdb_set_config(config, "temp_directory", options->spill_folder) == DuckDBSuccess;
@@ -70,8 +64,12 @@ static bool configure(duckdb_config config, const DbOptions *options) {
         taken =
             duckdb_set_config(config, fixed_settings[i][0], fixed_settings[i][1]) == DuckDBSuccess;
     }
-    return taken && set_size(config, "memory_limit", options->memory_limit) &&
-           set_size(config, "max_temp_directory_size", options->spill_limit);
+    if (taken && options->memory_limit > 0) {
+        char limit[32];
+        snprintf(limit, sizeof limit, "%" PRIu64 "B", options->memory_limit);
+        taken = duckdb_set_config(config, "memory_limit", limit) == DuckDBSuccess;
+    }
+    return taken;
 }
 
 static duckdb_database open_file(const DbOptions *options, Error *error) {
@@ -106,15 +104,26 @@ DbDatabase *db_open(const DbOptions *options, Error *error) {
     return database;
 }
 
+static bool run_once(DbDatabase *database, const char *sql, Error *error) {
+    DbConnection *connection = db_connect(database, NULL, error);
+    bool ran = connection && db_run(connection, sql, error);
+    db_disconnect(connection);
+    return ran;
+}
+
+/* DuckDB takes this setting at open too, but then ignores it. */
+bool db_limit_spill(DbDatabase *database, uint64_t bytes, Error *error) {
+    char setting[64];
+    snprintf(setting, sizeof setting, "SET max_temp_directory_size = '%" PRIu64 "B'", bytes);
+    return run_once(database, setting, error);
+}
+
 bool db_lock_down(DbDatabase *database, Error *error) {
     static const char settings[] = "SET GLOBAL TimeZone = 'UTC';"
                                    "SET GLOBAL Calendar = 'gregorian';"
                                    "SET allowed_directories = ['tarn://'];"
                                    "SET enable_external_access = false;";
-    DbConnection *connection = db_connect(database, NULL, error);
-    bool locked = connection && db_run(connection, settings, error);
-    db_disconnect(connection);
-    return locked;
+    return run_once(database, settings, error);
 }
 
 void db_close(DbDatabase *database) {

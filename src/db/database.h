@@ -14,11 +14,11 @@ typedef struct DbOptions {
     const char *path;
     const char *spill_folder;
     uint64_t memory_limit; /* bytes; 0 for DuckDB's default, 80% of the machine's */
-    uint64_t spill_limit;  /* bytes; 0 for DuckDB's default */
 } DbOptions;
 
 /* DuckDB then loads no extension, and orders NULL and divides by zero as MySQL does. */
 DbDatabase *db_open(const DbOptions *options, Error *error);
+MUST_USE bool db_limit_spill(DbDatabase *database, uint64_t bytes, Error *error);
 /* Before any user's statement: DuckDB then works in UTC, and reaches no file but its own and
  * tarn:// names. Their file system must be installed, or it takes them for relative paths. */
 MUST_USE bool db_lock_down(DbDatabase *database, Error *error);

@@ -96,6 +96,10 @@ static bool apply(Accounts *accounts, void *context, Error *error) {
     return true;
 }
 
+static bool says_all(const UserStatement *statement) {
+    return statement->privileges.count > 0 && name_equals(statement->privileges.items[0], "ALL");
+}
+
 bool command_grant(Command *command, Error *error) {
     GrantChange change = {.command = command};
     Grant *grant = &change.grant;
@@ -104,8 +108,7 @@ bool command_grant(Command *command, Error *error) {
         !read_privileges(command->statement->user, grant, error)) {
         return false;
     }
-    PrivilegeSet all = privileges_all(grant->object.level);
-    bool is_all = (grant->privileges & all) == all;
+    bool is_all = says_all(command->statement->user);
     /* ALL ON *.* makes an administrator, who grants too. */
     change.everything = is_all && grant->object.level == ON_SERVER;
     grant->privileges |= change.everything ? PRIVILEGE_GRANT_OPTION : 0;

@@ -1,0 +1,1 @@
+"""Privileges, TLS and the audit log."""
