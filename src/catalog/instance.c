@@ -3,6 +3,7 @@
 #include "catalog/admission.h"
 #include "catalog/folder.h"
 #include "catalog/local/write.h"
+#include "catalog/locations.h"
 #include "catalog/sync/sync.h"
 #include "catalog/system.h"
 #include "db/files.h"
@@ -24,7 +25,10 @@ static bool open_files(Instance *instance, Error *error) {
     }
     StorageOptions storage = {.file_roots = options->file_roots,
                               .data_folder = options->data_folder,
-                              .conf_folder = options->conf_folder};
+                              .conf_folder = options->conf_folder,
+                              .block_memory_bytes = options->block_memory,
+                              .block_disk_bytes = options->block_disk,
+                              .no_block_disk = options->no_block_disk};
     instance->storage = storage_create(&storage, error);
     if (!instance->storage) {
         return false;
@@ -65,7 +69,8 @@ static bool open_local(Instance *instance, Error *error) {
 
 static bool open_modules(Instance *instance, Error *error) {
     instance->users = users_open(instance->database, error);
-    instance->registry = instance->users ? registry_open(instance, error) : NULL;
+    instance->locations = instance->users ? locations_open(instance, error) : NULL;
+    instance->registry = instance->locations ? registry_open(instance, error) : NULL;
     instance->sync = instance->registry ? sync_open(instance, error) : NULL;
     return instance->sync != NULL;
 }
@@ -96,6 +101,7 @@ void instance_close(Instance *instance) {
     }
     sync_close(instance->sync);
     registry_close(instance->registry);
+    locations_close(instance->locations);
     users_close(instance->users);
     local_close(instance->local);
     parameters_close(instance->parameters);

@@ -7,6 +7,7 @@
 typedef struct Admission Admission;
 typedef struct GlobalVariables GlobalVariables;
 typedef struct LocalCatalog LocalCatalog;
+typedef struct Locations Locations;
 typedef struct Locks Locks;
 typedef struct Parameters Parameters;
 typedef struct Registry Registry;
@@ -27,6 +28,9 @@ typedef struct InstanceOptions {
     const char *tls_certificate; /* with `tls_key`, or both NULL */
     const char *tls_key;
     bool require_tls;
+    uint64_t block_memory; /* these two bound the block cache; 0 for the default */
+    uint64_t block_disk;
+    bool no_block_disk;
 } InstanceOptions;
 
 typedef struct Instance {
@@ -41,6 +45,7 @@ typedef struct Instance {
     Users *users;
     Locks *locks;
     LocalCatalog *local;
+    Locations *locations;
     Registry *registry;
     Sync *sync;
     SessionList *sessions;

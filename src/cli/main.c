@@ -14,6 +14,8 @@ static const char usage[] =
     "  --port N              Default 2881\n"
     "  --bind ADDRESS        Default 127.0.0.1; any other needs a password for root\n"
     "  --file-root DIR       Allow lake tables with file: paths under DIR; may be repeated\n"
+    "  --cache-memory SIZE   For blocks of remote files; default 256MB\n"
+    "  --cache-disk SIZE     The same, in the data folder; default 10GB, and 0 for none\n"
     "  --memory-limit SIZE   Such as 512MB or 8GB; default 80% of the machine's memory\n"
     "  --spill-limit SIZE    Disk for queries that outgrow memory; default half of what is free\n"
     "  --conf-dir DIR        Holds core-site.xml, hdfs-site.xml and catalog-site.xml\n"

@@ -63,6 +63,12 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
         return true;
     case 'm':
         return read_size("--memory-limit", optarg, &options->memory_limit, error);
+    case 'C':
+        return read_size("--cache-memory", optarg, &options->block_memory, error);
+    case 'D':
+        options->no_block_disk = strcmp(optarg, "0") == 0;
+        return options->no_block_disk ||
+               read_size("--cache-disk", optarg, &options->block_disk, error);
     case 's':
         return read_size("--spill-limit", optarg, &options->spill_limit, error);
     case 'M':
@@ -91,6 +97,8 @@ static bool read_options(Arena *arena, int argc, char **argv, InstanceOptions *o
         {"bind", required_argument, NULL, 'b'},
         {"file-root", required_argument, NULL, 'f'},
         {"memory-limit", required_argument, NULL, 'm'},
+        {"cache-memory", required_argument, NULL, 'C'},
+        {"cache-disk", required_argument, NULL, 'D'},
         {"conf-dir", required_argument, NULL, 'c'},
         {"spill-limit", required_argument, NULL, 's'},
         {"metrics-port", required_argument, NULL, 'M'},
