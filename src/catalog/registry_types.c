@@ -5,6 +5,7 @@
 #include "metastore/embedded/embedded.h"
 #include "metastore/hive_type.h"
 #include "metastore/hms/hms.h"
+#include "metastore/rest/rest.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -212,10 +213,26 @@ static bool check_odps(const CatalogHost *host, Arena *arena, const Properties *
            fail(error, ERROR_BAD_ARGUMENT, "STSTOKEN is only for ACCESSTYPE = 'sts'");
 }
 
+static bool check_rest(const CatalogHost *host, Arena *arena, const Properties *properties,
+                       Error *error) {
+    (void)host;
+    return rest_read_options(arena, properties, &(RestOptions){0}, error);
+}
+
+/* An earlier version stored any keys, so a catalog whose keys are wrong fails only when used. */
+static bool open_rest(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    (void)host;
+    (void)error;
+    catalog->metastore = rest_open(arena, &catalog->properties);
+    return true;
+}
+
 static const CatalogType TYPES[] = {
-    {"HMS", HMS_KEYS, check_hms, open_hms}, {"TARN", TARN_KEYS, check_tarn, open_tarn},
-    {"ODPS", ODPS_KEYS, check_odps, NULL},  {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, NULL},
-    {"REST", REST_KEYS, NULL, NULL},
+    {"HMS", HMS_KEYS, check_hms, open_hms},
+    {"TARN", TARN_KEYS, check_tarn, open_tarn},
+    {"ODPS", ODPS_KEYS, check_odps, NULL},
+    {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, NULL},
+    {"REST", REST_KEYS, check_rest, open_rest},
 };
 
 bool catalog_types_prepare(DbConnection *connection, Error *error) {
