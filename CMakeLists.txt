@@ -55,6 +55,4 @@ target_link_libraries(tarn_core PUBLIC
 
 add_executable(tarn src/cli/main.c)
 target_link_libraries(tarn PRIVATE tarn_core)
-set_target_properties(tarn PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/tarn")
-install(TARGETS tarn)
-install(FILES ${DUCKDB_LIBRARY} DESTINATION lib/tarn)
+include(packaging/package.cmake)

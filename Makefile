@@ -6,7 +6,7 @@ CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
 PYTHON = "$$(scripts/setup-tests)/bin/python"
 export TARN ?= $(abspath $(BUILD))/tarn
 
-.PHONY: all demo install test test-corpus test-matrix bench lint format clean test-packages
+.PHONY: all demo install package test test-corpus test-matrix bench lint format clean test-packages
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD)
@@ -20,6 +20,10 @@ demo: all
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all
+	scripts/install-packages package
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages
 
 test-packages:
 	scripts/install-packages test

@@ -58,6 +58,17 @@ void buffer_append_big_endian(Buffer *buffer, uint64_t value, size_t size) {
     }
 }
 
+void buffer_append_varint(Buffer *buffer, uint64_t value) {
+    for (; value >= 0x80; value >>= 7) {
+        buffer_append_byte(buffer, (uint8_t)(value | 0x80));
+    }
+    buffer_append_byte(buffer, (uint8_t)value);
+}
+
+void buffer_append_zigzag(Buffer *buffer, int64_t value) {
+    buffer_append_varint(buffer, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
+}
+
 void buffer_append_hex(Buffer *buffer, Slice bytes) {
     static const uint8_t digits[] = "0123456789ABCDEF";
     for (size_t i = 0; i < bytes.length; i++) {

@@ -20,6 +20,9 @@ void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The low `size` bytes of the value. */
 void buffer_append_little_endian(Buffer *buffer, uint64_t value, size_t size);
 void buffer_append_big_endian(Buffer *buffer, uint64_t value, size_t size);
+/* As cursor_varint and cursor_zigzag read them. */
+void buffer_append_varint(Buffer *buffer, uint64_t value);
+void buffer_append_zigzag(Buffer *buffer, int64_t value);
 void buffer_append_hex(Buffer *buffer, Slice bytes);
 /* Between two `quote` characters, with any inside doubled. */
 void buffer_append_quoted(Buffer *buffer, Slice text, char quote);

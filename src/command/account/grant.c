@@ -1,5 +1,6 @@
 /* GRANT and REVOKE of privileges. */
 #include "catalog/access.h"
+#include "catalog/locations.h"
 #include "catalog/registry.h"
 #include "catalog/resolve.h"
 #include "command/account/account.h"
@@ -58,10 +59,11 @@ static bool read_privileges(const UserStatement *statement, Grant *grant, Error 
 
 /* A grant on a name that does not exist would be forgotten when it is created. */
 static bool check_exists(const Command *command, Securable object, Error *error) {
-    if (object.level == ON_SERVER || object.level == ON_LOCATION) {
-        return true;
+    if (object.level == ON_LOCATION) {
+        return locations_find(command->session->instance->locations, command->arena, object.name,
+                              error);
     }
-    return catalog_is_internal(object.name) ||
+    return object.level == ON_SERVER || catalog_is_internal(object.name) ||
            registry_find(command->session->instance->registry, command->arena, object.name, error);
 }
 

@@ -1,0 +1,20 @@
+# What `make install` and `make package` hold.
+set_target_properties(tarn PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/tarn")
+install(TARGETS tarn)
+install(FILES ${DUCKDB_LIBRARY} DESTINATION lib/tarn)
+install(FILES packaging/tarn.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/tarn.service DESTINATION lib/systemd/system)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Lakehouse SQL server that speaks MySQL's protocol")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Joins local tables with Hive, Iceberg and MaxCompute tables, in one process with no JVM.")
+set(CPACK_PACKAGE_CONTACT "The Tarn project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, passwd")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_SOURCE_DIR}/packaging/postinst)
+include(CPack)
