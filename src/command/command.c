@@ -8,6 +8,7 @@
 #include "command/catalog.h"
 #include "command/ddl/ddl.h"
 #include "command/lake.h"
+#include "command/location.h"
 #include "command/process.h"
 #include "command/query.h"
 #include "command/set.h"
@@ -82,6 +83,12 @@ static const struct {
     [NODE_CREATE_CATALOG] = {.run = command_catalog, .defines = true},
     [NODE_ALTER_CATALOG] = {.run = command_catalog, .defines = true},
     [NODE_DROP_CATALOG] = {.run = command_catalog, .defines = true},
+    [NODE_CREATE_LOCATION] = {.run = command_location, .defines = true},
+    [NODE_ALTER_LOCATION] = {.run = command_location, .defines = true},
+    [NODE_DROP_LOCATION] = {.run = command_location, .defines = true},
+    [NODE_SHOW_LOCATIONS] = {.run = command_location},
+    [NODE_SHOW_CREATE_LOCATION] = {.run = command_location},
+    [NODE_SHOW_FILES] = {.run = command_location},
     [NODE_SET_CATALOG] = {.run = set_catalog},
     [NODE_REFRESH_CATALOG] = {.run = command_catalog},
     [NODE_REPAIR_TABLE] = {.run = command_lake_repair_table, .defines = true},
