@@ -148,7 +148,7 @@ static const Catalog *fused_catalog(Session *session, Arena *arena, const char *
 
 /* Local names are still listed when the metastore fails. */
 static bool warn_of_failure(Session *session, const Error *error) {
-    if (error->code != ERROR_METASTORE) {
+    if (error->code != ERROR_METASTORE && error->code != ERROR_KERBEROS) {
         return false;
     }
     session_warn(session, WARNING_WARNING, error->code, "Only local names are listed: %s",
