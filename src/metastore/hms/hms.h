@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metastore/metastore.h"
+#include "net/kerberos.h"
 #include "net/socket.h"
 
 typedef VECTOR(NetAddress) NetAddresses;
@@ -10,7 +11,9 @@ typedef struct HmsOptions {
     NetAddresses addresses;
     size_t pool_size;
     int64_t timeout_micros;
-    const char *hive_catalog; /* the catalog inside a Hive 3 metastore, or NULL */
+    const char *hive_catalog;      /* the catalog inside a Hive 3 metastore, or NULL */
+    KerberosIdentity *identity;    /* NULL for SIMPLE authentication */
+    const char *service_principal; /* may hold _HOST; NULL for the identity's first part and that */
 } HmsOptions;
 
 /* Takes "thrift://host:port, ...". */
