@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 
 struct DbDatabase {
     duckdb_database handle;
@@ -57,6 +58,21 @@ static void *watch(void *argument) {
     return NULL;
 }
 
+/* Each thread holds a share of a sort or a join in memory, so a small limit cannot feed many. */
+static bool limit_memory(duckdb_config config, uint64_t bytes) {
+    enum {
+        BYTES_FOR_A_THREAD = 128 << 20
+    };
+    char limit[32];
+    char threads[32];
+    uint64_t fed = MAXIMUM(2, bytes / BYTES_FOR_A_THREAD);
+    snprintf(limit, sizeof limit, "%" PRIu64 "B", bytes);
+    snprintf(threads, sizeof threads, "%" PRIu64, fed);
+    return duckdb_set_config(config, "memory_limit", limit) == DuckDBSuccess &&
+           (fed >= (uint64_t)get_nprocs() ||
+            duckdb_set_config(config, "threads", threads) == DuckDBSuccess);
+}
+
 static bool configure(duckdb_config config, const DbOptions *options) {
     bool taken =
         duckdb_set_config(config, "temp_directory", options->spill_folder) == DuckDBSuccess;
@@ -64,12 +80,7 @@ static bool configure(duckdb_config config, const DbOptions *options) {
         taken =
             duckdb_set_config(config, fixed_settings[i][0], fixed_settings[i][1]) == DuckDBSuccess;
     }
-    if (taken && options->memory_limit > 0) {
-        char limit[32];
-        snprintf(limit, sizeof limit, "%" PRIu64 "B", options->memory_limit);
-        taken = duckdb_set_config(config, "memory_limit", limit) == DuckDBSuccess;
-    }
-    return taken;
+    return taken && (options->memory_limit == 0 || limit_memory(config, options->memory_limit));
 }
 
 static duckdb_database open_file(const DbOptions *options, Error *error) {
