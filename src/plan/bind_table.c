@@ -67,6 +67,11 @@ static Source *source_of_lake(Binder *binder, Table *table) {
     for (size_t i = 0; i < table->columns.count; i++) {
         source_add_column(binder, source, table->columns.items[i]);
     }
+    for (size_t i = 0; i < table->hidden_columns.count; i++) {
+        PlanColumn *column =
+            source_add_column(binder, source, table->hidden_columns.items[i])->column;
+        column->hidden = column->named_only = true;
+    }
     return source;
 }
 

@@ -47,6 +47,23 @@ static bool is_meant(const PlanColumn *column, const TextList *parts, size_t qua
             kind == TYPE_UNSUPPORTED);
 }
 
+static size_t match_named_only(const FromItem *from, const TextList *parts, size_t qualifiers,
+                               Visible *found) {
+    size_t matches = 0;
+    for (size_t i = 0; qualifiers == parts->count - 1 && i < from->tables.count; i++) {
+        const Source *table = from->tables.items[i];
+        size_t count = source_is_named(table, parts->items, qualifiers) ? table->columns.count : 0;
+        for (size_t place = 0; place < count; place++) {
+            PlanColumn *column = table->columns.items[place];
+            if (column->named_only && name_equals(column->field.name, parts->items[qualifiers])) {
+                *found = (Visible){.column = column};
+                matches++;
+            }
+        }
+    }
+    return matches;
+}
+
 /* Returns how many columns fit. */
 static size_t match_columns(const FromItem *from, const TextList *parts, size_t qualifiers,
                             Visible *found) {
@@ -67,7 +84,7 @@ static size_t match_columns(const FromItem *from, const TextList *parts, size_t 
             }
         }
     }
-    return matches;
+    return matches > 0 ? matches : match_named_only(from, parts, qualifiers, found);
 }
 
 bool scope_find_column(const Scope *scope, const TextList *parts, Visible *found, size_t *fields,

@@ -16,8 +16,9 @@ typedef struct PlanColumn {
     Source *source;
     size_t index; /* among the source's columns, and so among its table's or query's */
     Field field;
-    bool hidden; /* no name reaches it */
-    bool needed; /* something reads it; set by plan_prune */
+    bool hidden;     /* no name reaches it */
+    bool named_only; /* a hidden one that its name does reach, where no other column has that */
+    bool needed;     /* something reads it; set by plan_prune */
 } PlanColumn;
 typedef VECTOR(PlanColumn *) PlanColumns;
 
