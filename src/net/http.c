@@ -286,13 +286,12 @@ static bool advance(HttpStream *stream, bool (*enough)(const HttpStream *), Erro
 }
 
 static bool receive(HttpStream *stream, bool whole, Error *error) {
-    if (!advance(stream, has_headers, error)) {
-        return false;
-    }
-    if (!whole && stream->response->status / 100 == 2) {
+    bool ok = advance(stream, has_headers, error);
+    /* What went wrong after the headers, http_read reports in its place. */
+    if (!whole && stream->has_headers && stream->response->status / 100 == 2) {
         return true;
     }
-    if (!advance(stream, is_past_limit, error)) {
+    if (!ok || !advance(stream, is_past_limit, error)) {
         return false;
     }
     return !is_past_limit(stream) ||
@@ -381,15 +380,14 @@ bool http_read(HttpStream *stream, Slice *piece, Error *error) {
     }
     /* The time that the caller spent elsewhere was no silence of the server's. */
     stream->last_heard = clock_monotonic();
-    if (!advance(stream, has_bytes, error)) {
-        return false;
-    }
+    bool ok = advance(stream, has_bytes, error);
     if (has_bytes(stream)) {
         *piece = buffer_slice(&stream->received);
         stream->received.length = 0;
+        return true;
     }
-    if (stream->done) {
+    if (ok) {
         end_transfer(stream);
     }
-    return true;
+    return ok;
 }

@@ -16,7 +16,8 @@ Storage *storage_create(const StorageOptions *options, Error *error) {
     storage->options = *options;
     storage->mounts = mounts_create(arena, &storage->options);
     storage->cache = cache_create(arena, DECODED_CACHE_BYTES);
-    storage->blocks = blocks_create(arena, options, workers_create(arena));
+    storage->workers = workers_create(arena);
+    storage->blocks = blocks_create(arena, options, storage->workers);
     storage->local = local_backend_create(arena, options, error);
     if (!storage->local) {
         arena_destroy(arena);

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+typedef struct EarlyListing EarlyListing;
 typedef struct Versions Versions;
 
 typedef enum Figure {
@@ -26,7 +27,9 @@ struct Storage {
     const Backend *local;
     Mounts *mounts;
     Cache *cache;
+    Workers *workers;
     Blocks *blocks;
+    _Atomic uint64_t changes; /* how many this server has made to files and folders */
     _Atomic uint64_t figures[FIGURE_COUNT];
 };
 
@@ -36,6 +39,7 @@ struct StorageAccess {
     const Cancel *cancel;
     StorageRights rights;
     Versions *versions;
+    EarlyListing *early_listing; /* or NULL */
     _Atomic uint64_t figures[FIGURE_COUNT];
 };
 
@@ -49,6 +53,8 @@ typedef struct Route {
 /* Checks the statement's right to read there, or to write. */
 MUST_USE bool access_route(const StorageAccess *access, Arena *arena, const char *path,
                            bool writing, Route *route, Error *error);
+/* As storage_open, but the file is not counted. */
+StorageFile *access_open(StorageAccess *access, Arena *arena, const char *path, Error *error);
 /* Adds the location's name to a back end's error, and returns false. Takes NULL. */
 bool access_name_location(const Mount *mount, Error *error);
 void access_count(StorageAccess *access, Figure figure, uint64_t amount);

@@ -309,6 +309,16 @@ bool blocks_read(CachedFile *file, uint64_t offset, void *bytes, size_t size, Er
     return done == size;
 }
 
+void blocks_fetch(CachedFile *file, uint64_t offset) {
+    uint64_t index = offset / BLOCK_SIZE;
+    pthread_mutex_lock(&file->blocks->lock);
+    Fetch *fetch = is_missing(file, index) ? begin_fetch(file, index, index + 1) : NULL;
+    pthread_mutex_unlock(&file->blocks->lock);
+    if (fetch) {
+        run_job(&fetch->job);
+    }
+}
+
 void blocks_prefetch(CachedFile *file, uint64_t offset, uint64_t size) {
     pthread_mutex_lock(&file->blocks->lock);
     queue_fetches(file, offset / BLOCK_SIZE, (offset + size - 1) / BLOCK_SIZE + 1, false);

@@ -13,4 +13,6 @@ CachedFile *blocks_open(Blocks *blocks, Arena *arena, StorageFile *file, Error *
 /* The range lies within the file, and is not empty. */
 MUST_USE bool blocks_read(CachedFile *file, uint64_t offset, void *bytes, size_t size,
                           Error *error);
+/* Fetches the block at that offset, unless it is cached or on its way. A failure is dropped. */
+void blocks_fetch(CachedFile *file, uint64_t offset);
 void blocks_prefetch(CachedFile *file, uint64_t offset, uint64_t size);

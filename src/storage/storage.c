@@ -1,5 +1,5 @@
 /* The operations on files and folders: each finds its back end, and adds what all share. */
-#include "storage/access.h"
+#include "storage/ahead.h"
 #include "storage/versions.h"
 
 #include <inttypes.h>
@@ -60,8 +60,10 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
         !access_route(access, arena, folder, false, &route, error)) {
         return false;
     }
-    if (!route.backend->methods->list(route.backend, access->cancel, arena, route.path, entries,
-                                      &exists, error)) {
+    bool taken = false;
+    if (!ahead_take_listing(access, arena, route.path, entries, &exists, &taken, error) ||
+        (!taken && !route.backend->methods->list(route.backend, access->cancel, arena, route.path,
+                                                 entries, &exists, error))) {
         return access_name_location(route.mount, error);
     }
     if (found) {
@@ -80,7 +82,7 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
     return true;
 }
 
-StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error) {
+StorageFile *access_open(StorageAccess *access, Arena *arena, const char *path, Error *error) {
     Route route;
     if (!cancel_check(access->cancel, error) ||
         !access_route(access, arena, path, false, &route, error)) {
@@ -99,11 +101,16 @@ StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path,
     file->identity =
         arena_printf(arena, "%s %" PRIu64 " %s %s", route.mount ? route.mount->identity : "",
                      file->size, file->version, file->path);
-    access_count(access, FIGURE_FILES_OPENED, 1);
     if (route.backend->uses_block_cache) {
         file->cached = blocks_open(access->storage->blocks, arena, file, error);
         return file->cached ? file : NULL;
     }
+    return file;
+}
+
+StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error) {
+    StorageFile *file = access_open(access, arena, path, error);
+    access_count(access, FIGURE_FILES_OPENED, file != NULL);
     return file;
 }
 
@@ -214,8 +221,9 @@ bool storage_write(StorageWriter *writer, Slice bytes, Error *error) {
 }
 
 bool storage_finish(StorageWriter *writer, Error *error) {
-    return writer->backend->methods->finish(writer, error) ||
-           access_name_location(writer->mount, error);
+    bool finished = writer->backend->methods->finish(writer, error);
+    writer->access->storage->changes++;
+    return finished || access_name_location(writer->mount, error);
 }
 
 typedef enum Change {
@@ -240,6 +248,7 @@ static bool change_path(StorageAccess *access, const char *path, Change change, 
     Route route;
     bool ok = access_route(access, arena, path, true, &route, error) &&
               (apply(&route, change, error) || access_name_location(route.mount, error));
+    access->storage->changes++;
     arena_destroy(arena);
     return ok;
 }
@@ -273,6 +282,7 @@ bool storage_rename(StorageAccess *access, const char *from, const char *to, Err
     bool ok = access_route(access, arena, from, true, &source, error) &&
               access_route(access, arena, to, true, &target, error) &&
               move(&source, &target, error);
+    access->storage->changes++;
     arena_destroy(arena);
     return ok;
 }

@@ -112,6 +112,13 @@ MUST_USE bool storage_stat(StorageAccess *access, Arena *arena, const char *path
 MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *folder,
                            StorageEntries *entries, bool *found, Error *error);
 
+/* Hints, which spare an object store's reader from waiting for one answer after another. The first
+ * begins the next storage_list of that folder: give it the access's own arena, before any other
+ * thread has the access. The second fetches the end of a file, where its footer is; the path must
+ * last as long as the arena. */
+void storage_list_ahead(StorageAccess *access, Arena *arena, const char *folder);
+void storage_open_ahead(StorageAccess *access, Arena *arena, const char *path);
+
 /* Promises that no other contents will ever have this path, as with the uniquely named files of an
  * Iceberg table. Opening it from an object store then needs no request. `size` is 0 if unknown. */
 void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t size);
