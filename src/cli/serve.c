@@ -1,4 +1,5 @@
 /* tarn serve: its options and signals. */
+#include "base/log.h"
 #include "cli/cli.h"
 #include "server/server.h"
 
@@ -129,6 +130,7 @@ static int open_stop_signals(void) {
     sigaddset(&signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files is then an error like a full disk */
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
@@ -141,6 +143,14 @@ static void allow_many_files(void) {
     }
 }
 
+static bool serve_once(const InstanceOptions *options, int stop, Error *error) {
+    Arena *arena = arena_create();
+    Instance *instance = cli_open_instance(arena, options, error);
+    bool served = instance && server_run(instance, stop, error);
+    arena_destroy(arena);
+    return served;
+}
+
 bool cli_serve(Arena *arena, int argc, char **argv, Error *error) {
     InstanceOptions options = {.bind_address = DEFAULT_BIND_ADDRESS, .port = DEFAULT_PORT};
     if (!read_options(arena, argc, argv, &options, error)) {
@@ -151,8 +161,11 @@ bool cli_serve(Arena *arena, int argc, char **argv, Error *error) {
     if (stop < 0) {
         return fail(error, ERROR_IO, "Cannot watch for signals: %s", strerror(errno));
     }
-    Instance *instance = cli_open_instance(arena, &options, error);
-    bool served = instance && server_run(instance, stop, error);
+    bool served = serve_once(&options, stop, error);
+    while (!served && error->code == ERROR_SHUTTING_DOWN) {
+        log_event(LOG_ERROR, "%s. Opening it again", error->message);
+        served = serve_once(&options, stop, error);
+    }
     close(stop);
     return served;
 }

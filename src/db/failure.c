@@ -78,6 +78,13 @@ bool db_fail(Error *error, duckdb_error_type type, const char *message) {
     ErrorCode code = code_of(type, cause);
     /* After the first line come DuckDB's settings and the emitted SQL, of no use to a user. */
     int length = (int)strcspn(cause, "\n");
+    if (type == DUCKDB_ERROR_FATAL) {
+        log_event(LOG_ERROR, "DuckDB stopped: %.2000s", message);
+        return fail(error, ERROR_IO,
+                    "The local database has stopped, and is being reopened. Connect again, and "
+                    "check, as this statement may have been committed. The cause: %.*s",
+                    length, cause);
+    }
     switch (code) {
     case ERROR_SUBQUERY_ROWS:
         return fail(error, code, "Subquery returns more than 1 row");

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "db/health.h"
 #include "server/listen.h"
 #include "server/reply.h"
 #include "server/tls.h"
@@ -140,7 +141,8 @@ static void cancel_departed(Server *server) {
     }
 }
 
-static void accept_until(Server *server, int stop) {
+/* False if it ended because DuckDB stopped. */
+static bool accept_until(Server *server, int stop) {
     enum {
         JOIN_INTERVAL_MILLISECONDS = 1000
     };
@@ -156,7 +158,11 @@ static void accept_until(Server *server, int stop) {
             cancel_departed(server);
         }
         join_workers(server, false);
+        if (db_has_stopped(db_database_handle(server->instance->database))) {
+            return false;
+        }
     }
+    return true;
 }
 
 static bool check_key_is_private(const Instance *instance, Arena *arena, Error *error) {
@@ -196,12 +202,13 @@ static bool serve(Server *server, int stop, Error *error) {
         return false;
     }
     log_event(LOG_INFO, "Listening on %s port %d", options->bind_address, options->port);
-    accept_until(server, stop);
+    bool healthy = accept_until(server, stop);
     log_event(LOG_INFO, "Shutting down");
     close(server->listener);
     sessions_kill_all(server->instance->sessions);
     join_workers(server, true);
-    return true;
+    return healthy ||
+           fail(error, ERROR_SHUTTING_DOWN, "The local database stopped after a fatal error");
 }
 
 bool server_run(Instance *instance, int stop, Error *error) {
