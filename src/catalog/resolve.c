@@ -6,6 +6,7 @@
 #include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
 #include "metastore/hive_type.h"
+#include "table/hive/ahead.h"
 #include "table/table.h"
 
 #include <string.h>
@@ -205,9 +206,14 @@ bool resolve_definition(Session *session, Arena *arena, ObjectName name, Resolve
 
 bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                    Error *error) {
-    return resolve(session, arena, session->needs.to_read, name, resolved, error) &&
-           (resolved->lake || resolved->local->view ||
-            transaction_read(session, resolved->local, error));
+    if (!resolve(session, arena, session->needs.to_read, name, resolved, error)) {
+        return false;
+    }
+    if (resolved->lake) {
+        hive_list_ahead(resolved->lake, arena);
+        return true;
+    }
+    return resolved->local->view || transaction_read(session, resolved->local, error);
 }
 
 bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
