@@ -6,6 +6,8 @@
 
 typedef struct Admission Admission;
 typedef struct GlobalVariables GlobalVariables;
+typedef struct HiveWatches HiveWatches;
+typedef struct HiveWrites HiveWrites;
 typedef struct LocalCatalog LocalCatalog;
 typedef struct Locations Locations;
 typedef struct Locks Locks;
@@ -48,6 +50,8 @@ typedef struct Instance {
     Locations *locations;
     Registry *registry;
     Sync *sync;
+    HiveWatches *hive_watches;
+    HiveWrites *hive_writes;
     SessionList *sessions;
     Admission *admission;
 } Instance;
