@@ -1,6 +1,5 @@
 #include "command/set.h"
 
-#include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
 #include "command/query.h"
 
@@ -122,36 +121,4 @@ bool command_set(Command *command, Error *error) {
         }
     }
     return autocommit || !session->settings.autocommit || transaction_commit(session, error);
-}
-
-static bool set_parameter(Command *command, const VariableAssignment *assignment, Error *error) {
-    Parameter parameter = 0;
-    while (parameter < PARAMETER_COUNT &&
-           !name_equals(parameter_definition(parameter)->name, assignment->name)) {
-        parameter++;
-    }
-    if (parameter == PARAMETER_COUNT) {
-        return fail(error, ERROR_UNKNOWN_VARIABLE,
-                    "Unknown system parameter '%s'. SHOW PARAMETERS lists them", assignment->name);
-    }
-    Value value = value_text(parameter_definition(parameter)->default_value);
-    if (assignment->value && !evaluate(command, assignment->value, &value, error)) {
-        return false;
-    }
-    if (value.kind != VALUE_TEXT || memchr(value.bytes.data, '\0', value.bytes.length)) {
-        return fail(error, ERROR_BAD_VARIABLE_TYPE, "The parameter '%s' takes a string",
-                    assignment->name);
-    }
-    return sync_set_parameter(command->session, command->arena, parameter,
-                              arena_slice_text(command->arena, value.bytes), error);
-}
-
-bool command_alter_system(Command *command, Error *error) {
-    const SetStatement *set = command->statement->set;
-    for (size_t i = 0; i < set->assignments.count; i++) {
-        if (!set_parameter(command, &set->assignments.items[i], error)) {
-            return false;
-        }
-    }
-    return true;
 }

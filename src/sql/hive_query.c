@@ -54,13 +54,15 @@ Sort read_arrangement(Parser *parser) {
 static const Node *read_grouping_set(Parser *parser) {
     Token start = *peek(parser);
     Nodes members = {0};
-    if (!take(parser, "( )")) {
+    if (next_is_key_list(parser)) {
         members = read_keys(parser);
+    } else if (!take(parser, "( )")) {
+        vector_push(parser->arena, &members, read_expression(parser));
     }
     return NEW_NODE(parser, start, NODE_ROW, .list = members);
 }
 
-static void add_groups(Parser *parser, Nodes *groups, const Nodes *members) {
+void add_groups(Parser *parser, Nodes *groups, const Nodes *members) {
     for (size_t i = 0; i < members->count && !parser->failed; i++) {
         size_t known = 0;
         while (known < groups->count &&

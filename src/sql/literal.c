@@ -8,7 +8,6 @@
 #include <unicode/utf8.h>
 
 enum {
-    MAX_PARAMETERS = 65535,
     /* The top six bits of the two halves of a character in UTF-16. */
     LEAD_SURROGATE = 0x36,
     TRAIL_SURROGATE = 0x37,
@@ -131,6 +130,10 @@ const char *parser_checked_text(Parser *parser, Slice text, const char *what) {
         return "";
     }
     return arena_slice_text(parser->arena, text);
+}
+
+Slice read_string_bytes(Parser *parser, const char *what) {
+    return read_strings(parser, what, false);
 }
 
 const char *read_text(Parser *parser, const char *what) {

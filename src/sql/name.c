@@ -3,11 +3,6 @@
 
 #include <ctype.h>
 
-enum {
-    /* Above MySQL's 64, since aliases and lake tables' names may be longer. */
-    MAX_NAME_CHARACTERS = 256,
-};
-
 bool next_is_name(Parser *parser) {
     const Token *token = peek(parser);
     return token->kind == TOKEN_NAME || token->kind == TOKEN_QUOTED_NAME ||

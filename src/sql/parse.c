@@ -15,7 +15,7 @@ ParseOptions parse_options_of(const char *sql_mode) {
     return options;
 }
 
-static Parser start_parser(Arena *arena, Script script, ParseOptions options, Error *error) {
+Parser parser_start(Arena *arena, Script script, ParseOptions options, Error *error) {
     Parser parser = {.arena = arena, .error = error, .lexer = lexer_start(script, options)};
     parser.taken_end = parser.lexer.script.text.data + parser.lexer.script.offset;
     return parser;
@@ -54,7 +54,7 @@ static bool read_substituted_statement(Parser *parser, ParsedStatement *statemen
     if (!parser_substitute(parser, &script.text)) {
         return false;
     }
-    Parser inner = start_parser(parser->arena, script, parser->lexer.options, parser->error);
+    Parser inner = parser_start(parser->arena, script, parser->lexer.options, parser->error);
     return read_whole_statement(&inner, statement) &&
            (peek(&inner)->kind == TOKEN_END ||
             fail(parser->error, ERROR_SYNTAX, "A variable's value cannot end the statement"));
@@ -70,7 +70,7 @@ static bool substitutes(ParseOptions options) {
 
 bool parse_next_statement(Arena *arena, Script *script, ParseOptions options,
                           ParsedStatement *statement, Error *error) {
-    Parser parser = start_parser(arena, *script, options, error);
+    Parser parser = parser_start(arena, *script, options, error);
     skip_semicolons(&parser);
     if (peek(&parser)->kind == TOKEN_END && (script->offset > 0 || !holds_comment(script->text))) {
         return fail(error, ERROR_EMPTY_QUERY, "Query was empty");
@@ -89,7 +89,7 @@ bool parse_next_statement(Arena *arena, Script *script, ParseOptions options,
     return true;
 }
 
-static bool finish_text(Parser *parser) {
+bool parser_finish(Parser *parser) {
     if (peek(parser)->kind != TOKEN_END) {
         parser_expected(parser, "the end of the text");
     }
@@ -97,24 +97,24 @@ static bool finish_text(Parser *parser) {
 }
 
 const Node *parse_query(Arena *arena, Slice text, ParseOptions options, Error *error) {
-    Parser parser = start_parser(arena, (Script){.text = text}, options, error);
+    Parser parser = parser_start(arena, (Script){.text = text}, options, error);
     const Node *query = read_query(&parser);
-    return finish_text(&parser) ? query : NULL;
+    return parser_finish(&parser) ? query : NULL;
 }
 
 const Node *parse_expression(Arena *arena, Slice text, ParseOptions options, Error *error) {
-    Parser parser = start_parser(arena, (Script){.text = text}, options, error);
+    Parser parser = parser_start(arena, (Script){.text = text}, options, error);
     const Node *expression = read_expression(&parser);
-    return finish_text(&parser) ? expression : NULL;
+    return parser_finish(&parser) ? expression : NULL;
 }
 
 bool parse_type(Arena *arena, Slice text, Type *type, Error *error) {
-    Parser parser = start_parser(arena, (Script){.text = text}, (ParseOptions){0}, error);
+    Parser parser = parser_start(arena, (Script){.text = text}, (ParseOptions){0}, error);
     ColumnDefinition column = {0};
     read_column_type(&parser, &column);
     if (take(&parser, "COLLATE")) {
         read_column_collation(&parser, &column);
     }
     *type = column.type;
-    return finish_text(&parser);
+    return parser_finish(&parser);
 }

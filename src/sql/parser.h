@@ -10,6 +10,10 @@
 enum {
     PARSER_LOOKAHEAD = 8,
     MAX_GROUPING_COLUMNS = 64,
+    MAX_LABEL_LENGTH = 256,
+    /* Above MySQL's 64, since aliases and lake tables' names may be longer. */
+    MAX_NAME_CHARACTERS = 256,
+    MAX_PARAMETERS = 65535,
 };
 
 typedef struct Parser {
@@ -35,6 +39,9 @@ typedef struct Parser {
     OutfileStatement *outfile;
 } Parser;
 
+Parser parser_start(Arena *arena, Script script, ParseOptions options, Error *error);
+/* Whether all of the text has been read without a failure. */
+MUST_USE bool parser_finish(Parser *parser);
 bool is_hive(const Parser *parser);
 /* Takes the tokens of one statement, and gives its text with ${name} replaced (substitute.c). */
 MUST_USE bool parser_substitute(Parser *parser, Slice *text);
@@ -97,6 +104,8 @@ const char *parser_recase(Parser *parser, const char *text, int (*convert)(int))
 Slice parser_unquote(Parser *parser, const Token *token);
 /* Checks that it is UTF-8 without NUL. */
 const char *parser_checked_text(Parser *parser, Slice text, const char *what);
+/* Any bytes. */
+Slice read_string_bytes(Parser *parser, const char *what);
 const char *read_text(Parser *parser, const char *what);
 /* With Hive's octal and Unicode escapes. */
 const char *read_hive_text(Parser *parser, const char *what);
@@ -139,6 +148,7 @@ const Node *read_qualified_call(Parser *parser, const Token *start, const TextLi
 const Node *parser_call(Parser *parser, const Token *start, const char *name, const Node *first,
                         const Node *second);
 const Node *parser_cast(Parser *parser, const Token *start, const Node *operand, Type type);
+bool frame_is_ordered(const Frame *frame);
 /* After OVER, or a WINDOW clause's `name AS`. */
 const Node *read_window(Parser *parser, const char *name);
 
@@ -149,6 +159,7 @@ void read_column_type(Parser *parser, ColumnDefinition *column);
 Type read_cast_type(Parser *parser);
 /* Refuses all but UTF-8 and binary; true for binary. */
 bool read_character_set(Parser *parser);
+bool is_known_collation(const char *name);
 /* In lower case. */
 const char *read_collation(Parser *parser);
 /* After a column's COLLATE. */
@@ -195,6 +206,8 @@ Nodes read_keys(Parser *parser);
 /* SORT BY, DISTRIBUTE BY or CLUSTER BY. */
 bool next_is_arrangement(Parser *parser);
 Sort read_arrangement(Parser *parser);
+/* Adds those that it lacks. */
+void add_groups(Parser *parser, Nodes *groups, const Nodes *members);
 /* After GROUPING SETS. */
 void read_grouping_sets(Parser *parser, Aggregation *aggregation);
 /* NULL, with nothing taken, if no TABLESAMPLE is next. */

@@ -1,10 +1,6 @@
 /* Queries: SELECT and its clauses, VALUES, set operations and WITH. */
 #include "sql/parser.h"
 
-enum {
-    MAX_LABEL_LENGTH = 256,
-};
-
 bool query_starts_at(Parser *parser, size_t distance) {
     const Token *token = peek_at(parser, distance);
     return token->kind == TOKEN_WORD &&

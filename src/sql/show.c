@@ -144,15 +144,16 @@ void read_show(Parser *parser, Node *node) {
 
 static bool next_is_explainable(Parser *parser) {
     return next_is_query(parser) || next_is(parser, "INSERT") || next_is(parser, "REPLACE") ||
-           next_is(parser, "UPDATE") || next_is(parser, "DELETE") || next_is(parser, "MERGE INTO");
+           next_is(parser, "UPDATE") || next_is(parser, "DELETE") ||
+           next_is(parser, "MERGE INTO") || next_is(parser, "EXECUTE ALGEBRA");
 }
 
 static void read_described_table(Parser *parser, Node *node) {
     bool is_formatted = false;
     if (peek_at(parser, 1)->kind != TOKEN_END && !token_is(peek_at(parser, 1), ";")) {
         is_formatted = TAKE_ANY(parser, "FORMATTED", "EXTENDED") != NULL;
-        const char *refused = TAKE_ANY(parser, "DATABASE", "FUNCTION", "ALGEBRA", "FOR CONNECTION",
-                                       "CREATE", "ALTER", "DROP");
+        const char *refused =
+            TAKE_ANY(parser, "DATABASE", "FUNCTION", "FOR CONNECTION", "CREATE", "ALTER", "DROP");
         if (refused) {
             parser_refuse(parser, arena_printf(parser->arena, "DESC or EXPLAIN %s", refused));
         }
@@ -191,7 +192,7 @@ void read_describe(Parser *parser, Node *node) {
     }
     explain.statement = read_statement(parser);
     NodeKind kind = explain.statement->kind;
-    if (kind == NODE_SELECT_OUTFILE || kind == NODE_INSERT_DIRECTORY || kind == NODE_MULTI_INSERT) {
+    if (kind > NODE_DELETE && kind != NODE_MERGE) {
         parser_refuse(
             parser,
             "EXPLAIN of a statement that writes files or several tables; explain its query");

@@ -1,4 +1,5 @@
 /* Chooses a statement's rule by its first words. */
+#include "sql/json/json.h"
 #include "sql/parser.h"
 
 /* Statements of MySQL and of lake engines that get a refusal rather than a syntax error. */
@@ -32,7 +33,6 @@ static const char *const REFUSED[] = {
     "DROP PREPARE",
     "DROP PROCEDURE",
     "DROP TRIGGER",
-    "EXECUTE ALGEBRA",
     "EXECUTE",
     "EXPORT TABLE",
     "FLUSH",
@@ -62,6 +62,23 @@ static const char *const REFUSED[] = {
 
 static void read_do(Parser *parser, Node *node) {
     node->list = read_expressions(parser);
+}
+
+/* It becomes a SELECT of the JSON text. */
+static void read_explain_algebra(Parser *parser, Node *node) {
+    Token start = *peek(parser);
+    parser_refuse(parser, next_is(parser, "EXPLAIN") ? "EXPLAIN ALGEBRA of an EXPLAIN" : NULL);
+    const char *json = algebra_to_json(parser, read_statement(parser));
+    Target target = {.expression = parser_text_literal(parser, &start, json),
+                     .alias = "ALGEBRA",
+                     .label = "ALGEBRA"};
+    vector_push(parser->arena, &node->projection.targets,
+                NEW_NODE(parser, start, NODE_TARGET, .target = target));
+}
+
+/* It becomes the statement that it describes, and so meets the same checks. */
+static void read_execute_algebra(Parser *parser, Node *node) {
+    *node = *algebra_from_json(parser, read_string_bytes(parser, "JSON in quotes"));
 }
 
 /* A phrase comes before those that it starts with. */
@@ -143,6 +160,8 @@ static const struct {
     {"SHOW CREATE LOCATION", NODE_SHOW_CREATE_LOCATION, read_location_statement},
     {"SHOW FILES IN LOCATION", NODE_SHOW_FILES, read_location_statement},
     {"SHOW", NODE_SHOW, read_show},
+    {"EXPLAIN ALGEBRA", NODE_PROJECTION, read_explain_algebra},
+    {"EXECUTE ALGEBRA", NODE_PROJECTION, read_execute_algebra},
     {"EXPLAIN", NODE_EXPLAIN, read_describe},
     {"DESCRIBE", NODE_EXPLAIN, read_describe},
     {"DESC", NODE_EXPLAIN, read_describe},
@@ -187,7 +206,9 @@ const Node *read_statement(Parser *parser) {
         parser_refuse(
             parser, arena_printf(parser->arena, "%s: it runs no Java UDFs or scripts", extension));
     }
-    parser_refuse(parser, take_one_of(parser, REFUSED, COUNT_OF(REFUSED)));
+    if (!next_is(parser, "EXECUTE ALGEBRA")) {
+        parser_refuse(parser, take_one_of(parser, REFUSED, COUNT_OF(REFUSED)));
+    }
     for (size_t i = 0; i < COUNT_OF(RULES); i++) {
         if (take(parser, RULES[i].phrase)) {
             Node node = {.kind = RULES[i].kind};

@@ -90,11 +90,15 @@ bool read_character_set(Parser *parser) {
     return is_binary;
 }
 
-const char *read_collation(Parser *parser) {
-    const char *name = read_lower_word(parser, "a collation");
+bool is_known_collation(const char *name) {
     bool has_rule =
         text_ends_with(name, "_ci") || text_ends_with(name, "_cs") || text_ends_with(name, "_bin");
-    if (strcmp(name, "binary") != 0 && !(has_rule && is_utf8((Slice){name, strcspn(name, "_")}))) {
+    return strcmp(name, "binary") == 0 || (has_rule && is_utf8((Slice){name, strcspn(name, "_")}));
+}
+
+const char *read_collation(Parser *parser) {
+    const char *name = read_lower_word(parser, "a collation");
+    if (!is_known_collation(name)) {
         parser_fail(parser, ERROR_UNKNOWN_COLLATION,
                     "Unknown collation: '%s'; use utf8mb4_0900_bin or utf8mb4_0900_ai_ci", name);
     }

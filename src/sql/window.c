@@ -23,6 +23,11 @@ static FrameEdge read_edge(Parser *parser, const Node **offset) {
     return EDGE_FOLLOWING;
 }
 
+bool frame_is_ordered(const Frame *frame) {
+    return frame->end >= frame->start && frame->start != EDGE_UNBOUNDED_FOLLOWING &&
+           frame->end != EDGE_UNBOUNDED_PRECEDING;
+}
+
 static const Node *read_frame(Parser *parser) {
     Token start = take_token(parser);
     Frame frame = {.is_range = token_is(&start, "RANGE"), .end = EDGE_CURRENT_ROW};
@@ -32,8 +37,7 @@ static const Node *read_frame(Parser *parser) {
         expect(parser, "AND");
         frame.end = read_edge(parser, &frame.end_offset);
     }
-    if (frame.end < frame.start || frame.start == EDGE_UNBOUNDED_FOLLOWING ||
-        frame.end == EDGE_UNBOUNDED_PRECEDING) {
+    if (!frame_is_ordered(&frame)) {
         parser_fail(parser, ERROR_BAD_WINDOW_FRAME,
                     "The window frame at line %u, column %u ends before it starts",
                     start.position.line, start.position.column);
