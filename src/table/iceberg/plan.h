@@ -19,6 +19,7 @@ typedef struct IcebergPlan {
     IcebergFileList deletes;       /* the live delete files of the partitions that were kept */
     size_t skipped_manifests;
     size_t skipped_files;
+    uint64_t skipped_bytes;
 } IcebergPlan;
 
 /* Reads manifests in parallel. The predicate, which may be NULL, is over the schema's top-level

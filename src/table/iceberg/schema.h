@@ -76,6 +76,10 @@ MUST_USE bool iceberg_type_parse(Arena *arena, const json_t *json, IcebergType *
 MUST_USE bool iceberg_schema_parse(Arena *arena, const json_t *json, IcebergSchema *schema,
                                    Error *error);
 
+/* The numbers in a name such as "decimal(9, 2)", whose prefix is "decimal(". */
+MUST_USE bool iceberg_parse_parameters(const char *text, const char *prefix, int32_t *numbers,
+                                       size_t count);
+
 /* At any depth. NULL if absent. */
 const IcebergField *iceberg_find_field(const IcebergFields *fields, int32_t id);
 

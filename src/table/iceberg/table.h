@@ -12,7 +12,9 @@ typedef struct IcebergTable {
     const char *metadata_location;
     IcebergFiles files;              /* with the metadata */
     const IcebergSnapshot *snapshot; /* NULL if it has none */
-    const IcebergSchema *schema;     /* its fields are the first of the table's columns */
+    const IcebergSchema *schema;     /* its fields are the table's columns */
+    FieldIds ids;
+    struct IcebergDeletes *deletes; /* deletes.h */
 } IcebergTable;
 
 /* Whether a metastore's entry is an Iceberg table's. */
@@ -22,3 +24,7 @@ Table *iceberg_table_open(Arena *arena, const TableContext *context, const MetaT
                           Error *error);
 /* NULL for a table of another kind. */
 const IcebergTable *iceberg_table_of(const Table *table);
+
+/* VERSION AS OF a snapshot's id, a branch or a tag; or, with a VALUE_TIMESTAMP, TIMESTAMP AS OF.
+ * Takes a table of any kind, and leaves it as it is. ERROR_UNKNOWN_SNAPSHOT. */
+Table *iceberg_table_as_of(Arena *arena, const Table *table, Value when, Error *error);
