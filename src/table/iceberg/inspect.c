@@ -156,5 +156,10 @@ Table *iceberg_travel(Arena *arena, const Table *table, Value when, Error *error
         return NULL;
     }
     const Table *past = iceberg_table_as_of(arena, &current->inspected->base, when, error);
+    if (past && !iceberg_table_of(past)) {
+        error_set(error, ERROR_UNKNOWN_SNAPSHOT,
+                  "AS OF on %s needs a value, not a parameter or NULL", table->name);
+        return NULL;
+    }
     return past ? create(arena, iceberg_table_of(past), current->inspector, error) : NULL;
 }

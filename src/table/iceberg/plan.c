@@ -3,7 +3,6 @@
 
 #include "base/map.h"
 #include "base/parallel.h"
-#include "base/varint.h"
 #include "table/iceberg/prune.h"
 
 #include <math.h>

@@ -45,10 +45,6 @@ static void free_bitmap(void *bitmap) {
     roaring_bitmap_free(bitmap);
 }
 
-static void destroy_chunk(void *chunk) {
-    duckdb_destroy_data_chunk(&(duckdb_data_chunk){chunk});
-}
-
 IcebergPositions *iceberg_positions_create(Arena *arena, const IcebergFiles *files,
                                            const FormatContext *context) {
     IcebergPositions *positions = arena_new(arena, IcebergPositions);
@@ -76,7 +72,8 @@ static roaring_bitmap_t *bitmap_of(Loading *loading, Slice path) {
     return loading->last_bitmap;
 }
 
-static bool add_rows(Loading *loading, const duckdb_vector *vectors, size_t count, Error *error) {
+static bool add_rows(void *context, const duckdb_vector *vectors, size_t count, Error *error) {
+    Loading *loading = context;
     db_vector_flatten(vectors[0]);
     db_vector_flatten(vectors[1]);
     BatchColumn paths = batch_column(vectors[0]);
@@ -98,53 +95,6 @@ static bool add_rows(Loading *loading, const duckdb_vector *vectors, size_t coun
     return true;
 }
 
-static bool read_unit(Loading *loading, Arena *arena, const FileReader *reader, size_t number,
-                      const Fields *columns, Error *error) {
-    const DbFilter *filters[2] = {0};
-    FormatRequest request = {.columns = (size_t[]){0, 1}, .column_count = 2, .filters = filters};
-    UnitReader *unit = reader_start(arena, reader, number, &request, error);
-    if (!unit) {
-        return false;
-    }
-    duckdb_logical_type types[] = {db_logical_type(columns->items[0].type),
-                                   db_logical_type(columns->items[1].type)};
-    duckdb_data_chunk chunk = duckdb_create_data_chunk(types, 2);
-    arena_defer(arena, destroy_chunk, chunk);
-    duckdb_destroy_logical_type(&types[0]);
-    duckdb_destroy_logical_type(&types[1]);
-    for (size_t count = 1; count > 0;) {
-        duckdb_data_chunk_reset(chunk);
-        duckdb_vector vectors[] = {duckdb_data_chunk_get_vector(chunk, 0),
-                                   duckdb_data_chunk_get_vector(chunk, 1)};
-        if (!cancel_check(storage_cancel(loading->context->access), error) ||
-            !reader_next(unit, vectors, &count, error) ||
-            (count > 0 && !add_rows(loading, vectors, count, error))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool read_file(Loading *loading, Arena *arena, Error *error) {
-    static const bool needed[] = {true, true};
-    Field fields[] = {
-        {.name = "file_path", .type = type_of(TYPE_TEXT), .id = ICEBERG_DELETE_PATH_ID},
-        {.name = "pos", .type = type_of(TYPE_BIGINT), .id = ICEBERG_DELETE_POSITION_ID},
-    };
-    Fields columns = {.items = fields, .count = COUNT_OF(fields)};
-    Fields *kept = arena_new(arena, Fields);
-    *kept = fields_copy(arena, &columns);
-    const FileReader *reader =
-        reader_open(arena, loading->context, &loading->file, kept, needed, error);
-    bool ok = reader != NULL;
-    for (size_t i = 0; ok && i < reader_unit_count(reader); i++) {
-        Arena *unit_arena = arena_create();
-        ok = read_unit(loading, unit_arena, reader, i, kept, error);
-        arena_destroy(unit_arena);
-    }
-    return ok;
-}
-
 static const void *decode(void *context, StorageFile *file, Arena *arena, size_t *extra_bytes,
                           Error *error) {
     (void)file;
@@ -152,9 +102,12 @@ static const void *decode(void *context, StorageFile *file, Arena *arena, size_t
     Contents *contents = arena_new(arena, Contents);
     loading->home = arena;
     loading->contents = contents;
-    Arena *scratch = arena_create();
-    bool ok = read_file(loading, scratch, error);
-    arena_destroy(scratch);
+    Field fields[] = {
+        {.name = "file_path", .type = type_of(TYPE_TEXT), .id = ICEBERG_DELETE_PATH_ID},
+        {.name = "pos", .type = type_of(TYPE_BIGINT), .id = ICEBERG_DELETE_POSITION_ID},
+    };
+    Fields columns = {.items = fields, .count = COUNT_OF(fields)};
+    bool ok = reader_read_all(loading->context, &loading->file, &columns, add_rows, loading, error);
     for (size_t i = 0; i < contents->paths.count; i++) {
         *extra_bytes += roaring_bitmap_portable_size_in_bytes(
             map_get(&contents->bitmaps, slice_of(contents->paths.items[i])));

@@ -1,6 +1,5 @@
 #include "table/iceberg/records.h"
 
-#include "base/varint.h"
 #include "table/iceberg/metadata.h"
 
 #include <string.h>

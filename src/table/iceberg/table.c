@@ -112,6 +112,21 @@ static bool fail_no_snapshot(Arena *arena, const Table *table, Value when, Error
                       table->name, buffer_text(text));
 }
 
+static bool fail_to_list(const Table *table, Arena *arena, const TableRequest *request,
+                         const Partition *partitions, size_t count, SplitList *list, Error *error) {
+    (void)request, (void)partitions, (void)count, (void)list;
+    return fail_no_snapshot(arena, table, (Value){0}, error);
+}
+
+/* A statement is prepared with NULL for each parameter, so this has columns, and fails if read. */
+static Table *as_of_null(Arena *arena, const IcebergTable *current) {
+    static const TableMethods unreadable = {
+        .kind = "Iceberg", .list_splits = fail_to_list, .get_statistics = iceberg_get_statistics};
+    IcebergTable *table = arena_copy(arena, current, sizeof *current);
+    table->base.methods = &unreadable;
+    return &table->base;
+}
+
 Table *iceberg_table_as_of(Arena *arena, const Table *table, Value when, Error *error) {
     const IcebergTable *current = iceberg_table_of(table);
     if (!current) {
@@ -119,6 +134,9 @@ Table *iceberg_table_as_of(Arena *arena, const Table *table, Value when, Error *
                   "Time travel (AS OF) needs an Iceberg table, and %s is a %s table", table->name,
                   table->methods->kind);
         return NULL;
+    }
+    if (when.kind == VALUE_NULL) {
+        return as_of_null(arena, current);
     }
     const IcebergMetadata *metadata = current->files.metadata;
     const IcebergRef *ref = when.kind == VALUE_TEXT
