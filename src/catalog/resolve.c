@@ -7,7 +7,7 @@
 #include "catalog/transaction.h"
 #include "metastore/hive_type.h"
 #include "table/hive/ahead.h"
-#include "table/table.h"
+#include "table/iceberg/inspect.h"
 
 #include <string.h>
 
@@ -69,7 +69,8 @@ static bool find_remote(Session *session, Arena *arena, const Catalog *catalog, 
 
 /* The sync target, if the merged view could find the name there. */
 static const Catalog *merged_catalog(Session *session, Arena *arena, ObjectName name) {
-    bool fits = hive_name_is_valid(name.database) && hive_name_is_valid(name.table);
+    bool fits = hive_name_is_valid(name.database) &&
+                hive_name_is_valid(iceberg_inspected_name(arena, name.table));
     return fits ? sync_target(session->instance->sync, arena) : NULL;
 }
 
@@ -118,11 +119,15 @@ static bool follow_placeholder(Session *session, Arena *arena, PrivilegeSet need
 
 static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
                            const Catalog *catalog, Resolved *resolved, Error *error) {
+    /* t$files and its like are found, and guarded, as t. */
+    const char *written = resolved->name.table;
+    resolved->name.table = iceberg_inspected_name(arena, written);
+    bool inspects = resolved->name.table != written;
     MetaTable *definition = NULL;
     if (!find_remote(session, arena, catalog, resolved->name, &definition, error)) {
         return false;
     }
-    if (definition && sync_is_placeholder(definition)) {
+    if (definition && sync_is_placeholder(definition) && !inspects) {
         return follow_placeholder(session, arena, needed, definition, resolved, error);
     }
     ObjectName remote = {catalog->name, resolved->name.database, resolved->name.table};
@@ -138,6 +143,10 @@ static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
         .files = {locations_access(session, arena), session->connection},
     };
     resolved->lake = table_open(arena, &context, definition, error);
+    if (resolved->lake && inspects) {
+        resolved->name.table = written;
+        resolved->lake = iceberg_inspect(arena, resolved->lake, written, error);
+    }
     return resolved->lake != NULL;
 }
 
@@ -235,6 +244,9 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
     }
     if (!resolve_external(session, arena, needed, resolved, error)) {
         return false;
+    }
+    if (iceberg_inspected_name(arena, name.table) != name.table) {
+        return fail(error, ERROR_NOT_UPDATABLE, "The metadata table %s is read-only", name.table);
     }
     return !resolved->placeholder ||
            fail(error, ERROR_NOT_SUPPORTED,
