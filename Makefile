@@ -6,7 +6,7 @@ CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
 PYTHON = "$$(scripts/setup-tests)/bin/python"
 export TARN ?= $(abspath $(BUILD))/tarn
 
-.PHONY: all demo install package test test-corpus test-matrix bench lint format clean test-packages
+.PHONY: all demo install package test test-corpus test-matrix soak bench lint format clean test-packages
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD)
@@ -37,6 +37,9 @@ test-corpus: all test-packages
 
 test-matrix: all test-packages
 	$(PYTHON) -m pytest tests/matrix $(TESTS)
+
+soak: all test-packages
+	$(PYTHON) -m pytest -s tests/soak
 
 bench: all test-packages
 	$(PYTHON) -m bench $(PARTS)

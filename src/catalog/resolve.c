@@ -9,8 +9,6 @@
 #include "table/hive/ahead.h"
 #include "table/iceberg/inspect.h"
 
-#include <string.h>
-
 bool catalog_is_internal(const char *catalog) {
     return name_equals(catalog, INTERNAL_CATALOG);
 }
@@ -28,14 +26,9 @@ bool resolve_qualify(const Session *session, ObjectName *name, Error *error) {
     return true;
 }
 
-/* `t$files` and the like show what is in `t`. With no privilege needed, any will do. */
-static bool check_table(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
-                        Error *error) {
-    const char *mark = catalog_is_internal(name.catalog) ? NULL : strrchr(name.table, '$');
-    const char *table =
-        mark ? arena_slice_text(arena, (Slice){name.table, (size_t)(mark - name.table)})
-             : name.table;
-    Securable object = securable_table(name.catalog, name.database, table);
+/* With no privilege needed, any will do. */
+static bool check_table(Session *session, PrivilegeSet needed, ObjectName name, Error *error) {
+    Securable object = securable_table(name.catalog, name.database, name.table);
     return needed ? access_check_on(session, needed, object, error)
                   : access_check_see(session, object, error);
 }
@@ -51,7 +44,7 @@ LocalTable *resolve_temporary(const Session *session, Arena *arena, ObjectName n
  * lacks the right takes no lock, and so cannot hold up another's DDL. */
 static bool find_local(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
                        const LocalTable **table, Error *error) {
-    if (!check_table(session, arena, needed, name, error)) {
+    if (!check_table(session, needed, name, error)) {
         return false;
     }
     if (!session_lock(session, LOCK_READ, &(LockName){name.database, name.table}, 1, error)) {
@@ -131,7 +124,7 @@ static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
         return follow_placeholder(session, arena, needed, definition, resolved, error);
     }
     ObjectName remote = {catalog->name, resolved->name.database, resolved->name.table};
-    if ((definition || !resolved->merged) && !check_table(session, arena, needed, remote, error)) {
+    if ((definition || !resolved->merged) && !check_table(session, needed, remote, error)) {
         return false;
     }
     if (!definition) {
@@ -242,11 +235,11 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
     if (catalog_is_internal(resolved->name.catalog)) {
         return resolve_fail_missing(session, arena, resolved->name, error);
     }
-    if (!resolve_external(session, arena, needed, resolved, error)) {
-        return false;
-    }
     if (iceberg_inspected_name(arena, name.table) != name.table) {
         return fail(error, ERROR_NOT_UPDATABLE, "The metadata table %s is read-only", name.table);
+    }
+    if (!resolve_external(session, arena, needed, resolved, error)) {
+        return false;
     }
     return !resolved->placeholder ||
            fail(error, ERROR_NOT_SUPPORTED,
