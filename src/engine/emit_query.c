@@ -21,10 +21,9 @@ static void emit_source(Emitter *emitter, const Source *source);
 
 static void emit_join(Emitter *emitter, const Source *source) {
     static const char *const words[] = {
-        [SOURCE_JOIN_INNER] = " JOIN ",
-        [SOURCE_JOIN_LEFT] = " LEFT JOIN ",
-        [SOURCE_JOIN_RIGHT] = " RIGHT JOIN ",
-        [SOURCE_JOIN_FULL] = " FULL JOIN ",
+        [SOURCE_JOIN_INNER] = " JOIN ",       [SOURCE_JOIN_LEFT] = " LEFT JOIN ",
+        [SOURCE_JOIN_RIGHT] = " RIGHT JOIN ", [SOURCE_JOIN_FULL] = " FULL JOIN ",
+        [SOURCE_JOIN_SEMI] = " SEMI JOIN ",   [SOURCE_JOIN_ANTI] = " ANTI JOIN ",
     };
     bool crossed = source->join.kind == SOURCE_JOIN_INNER && !source->join.condition;
     bool nested = source->join.right->kind == SOURCE_JOIN;
@@ -89,8 +88,25 @@ static void emit_where(Emitter *emitter, const Expressions *conjuncts) {
     emit_text(emitter, conjuncts->count > OPTIMISED_CONJUNCTS ? ", false)" : "");
 }
 
+static void emit_grouping_sets(Emitter *emitter, const Query *query) {
+    for (size_t i = 0; i < query->grouping_sets.count; i++) {
+        emit_text(emitter, i == 0 ? " GROUP BY GROUPING SETS ((" : "), (");
+        const char *separator = "";
+        for (size_t key = 0; key < query->group_keys.count; key++) {
+            if (query->grouping_sets.items[i] >> key & 1) {
+                emit_text(emitter, separator);
+                emit_expression(emitter, query->group_keys.items[key]);
+                separator = ", ";
+            }
+        }
+    }
+    emit_text(emitter, "))");
+}
+
 static void emit_grouping(Emitter *emitter, const Query *query) {
-    if (query->rollup) {
+    if (query->grouping_sets.count > 0) {
+        emit_grouping_sets(emitter, query);
+    } else if (query->rollup) {
         emit_text(emitter, " GROUP BY ROLLUP (");
         emit_expressions(emitter, &query->group_keys, ", ");
         /* Of no rows, MySQL makes no grand total. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algebra/node.h"
-#include "catalog/session.h"
+#include "catalog/resolve.h"
 #include "plan/plan.h"
 #include "plan/typing/typing.h"
 
@@ -24,6 +24,11 @@ Query *bind_for_client(Binder *binder, Query *query);
 /* As bind_query, for the rows of an INSERT (a query or VALUES): they must have one column for each
  * of `targets`, and each is converted to its target's type as a strict assignment does. */
 Query *bind_query_into(Binder *binder, const Node *node, const Fields *targets, Error *error);
+
+/* Binds the HiveQL text of a view that is to be stored in a metastore, under the given column names
+ * if there are any. `*expanded` gets the text to store. */
+Query *bind_view_to_store(Binder *binder, ObjectName view, const char *text,
+                          const TextList *columns, const char **expanded, Error *error);
 
 /* Rows in memory, kept where `condition` holds: for SHOW ... WHERE. */
 Query *bind_filtered_rows(Binder *binder, const RowCollector *rows, const Node *condition,

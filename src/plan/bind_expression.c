@@ -1,7 +1,6 @@
 /* Binds an expression's operands, and hands them to typing/. */
 #include "plan/binder.h"
-
-#include <string.h>
+#include "plan/hive/hive.h"
 
 /* Each view may add a whole tree's depth, so the sum has a limit of its own. */
 enum {
@@ -29,6 +28,10 @@ static Expression *unit_constant(Scope *scope, TimeUnit unit) {
     return typing_constant(scope->typing, value_text(time_unit_name(unit)));
 }
 
+static Expression *bind_constant(Scope *scope, Value value) {
+    return (typing_is_hive(scope->typing) ? hive_literal : typing_constant)(scope->typing, value);
+}
+
 /* Takes NULL. */
 static bool add_operand(Operands *operands, const Node *node) {
     Expression *value = node ? bind_expression(operands->scope, node, operands->error) : NULL;
@@ -46,14 +49,19 @@ static Expression *bind_call(Scope *scope, const char *name, const Node *first, 
     return bound ? typing_call(scope->typing, name, operands.values, error) : NULL;
 }
 
-static Expression *bind_shift(Scope *scope, const char *name, const Node *time,
-                              const Node *interval, Error *error) {
+Expression *bind_shift(Scope *scope, const Node *time, const Node *interval, bool backwards,
+                       Error *error) {
     Operands operands = {.scope = scope, .error = error};
     if (!add_operand(&operands, time) || !add_operand(&operands, interval->temporal.left)) {
         return NULL;
     }
-    vector_push(scope->arena, &operands.values, unit_constant(scope, interval->temporal.unit));
-    return typing_call(scope->typing, name, operands.values, error);
+    TimeUnit unit = interval->temporal.unit;
+    if (typing_is_hive(scope->typing)) {
+        return hive_shift(scope->typing, operands.values.items[0], operands.values.items[1],
+                          time_unit_name(unit), backwards, error);
+    }
+    vector_push(scope->arena, &operands.values, unit_constant(scope, unit));
+    return typing_call(scope->typing, backwards ? "date_sub" : "date_add", operands.values, error);
 }
 
 static Expression *bind_with_unit(Scope *scope, const char *name, const Temporal *temporal,
@@ -72,6 +80,12 @@ static Expression *bind_operator(Scope *scope, const Node *node, Error *error) {
         [NODE_BIT_OR] = "|",       [NODE_BIT_XOR] = "^",     [NODE_SHIFT_LEFT] = "<<",
         [NODE_SHIFT_RIGHT] = ">>", [NODE_REGEXP] = "regexp",
     };
+    if (node->kind == NODE_INTERVAL && typing_is_hive(scope->typing)) {
+        error_set(
+            error, ERROR_NOT_SUPPORTED,
+            "Tarn does not support intervals as values. Add INTERVAL to a date or a timestamp");
+        return NULL;
+    }
     if ((size_t)node->kind >= COUNT_OF(names) || !names[node->kind]) {
         error_set(error, ERROR_SYNTAX, "%s cannot stand as a value, at line %u, column %u",
                   node_kind_name(node->kind), node->position.line, node->position.column);
@@ -80,11 +94,10 @@ static Expression *bind_operator(Scope *scope, const Node *node, Error *error) {
     const Node *left = node->binary.left;
     const Node *right = node->binary.right;
     if (node->kind == NODE_PLUS && left->kind == NODE_INTERVAL) {
-        return bind_shift(scope, "date_add", right, left, error);
+        return bind_shift(scope, right, left, false, error);
     }
     if ((node->kind == NODE_PLUS || node->kind == NODE_MINUS) && right->kind == NODE_INTERVAL) {
-        return bind_shift(scope, node->kind == NODE_PLUS ? "date_add" : "date_sub", left, right,
-                          error);
+        return bind_shift(scope, left, right, node->kind == NODE_MINUS, error);
     }
     return bind_call(scope, names[node->kind], left, right, NULL, error);
 }
@@ -184,7 +197,7 @@ static Expression *bind_parameter(Scope *scope, size_t index, Error *error) {
         error_set(error, ERROR_BAD_ARGUMENT, "Parameter %zu has no value", index + 1);
         return NULL;
     }
-    return typing_constant(scope->typing, parameters->items[index]);
+    return bind_constant(scope, parameters->items[index]);
 }
 
 static Expression *bind_default_of(Scope *scope, const TextList *parts, Error *error) {
@@ -217,50 +230,6 @@ static Expression *bind_proposed(const Scope *scope, const TextList *parts, Erro
                : NULL;
 }
 
-static Expression *bind_any_value(Scope *scope, const Node *operand, Error *error) {
-    bool was_in_any_value = scope->in_any_value;
-    scope->in_any_value = true;
-    Expression *value = bind_expression(scope, operand, error);
-    scope->in_any_value = was_in_any_value;
-    return value;
-}
-
-static bool is_called(const FunctionCall *call, const char *name) {
-    return strcmp(call->name, name) == 0;
-}
-
-static Expression *bind_function(Scope *scope, const Node *node, Error *error) {
-    const FunctionCall *call = &node->function;
-    const Nodes *arguments = &call->arguments;
-    if (call->window || typing_is_window_function(call->name)) {
-        return bind_window_call(scope, node, error);
-    }
-    if (is_called(call, "any_value") && arguments->count == 1 && !call->distinct) {
-        return bind_any_value(scope, arguments->items[0], error);
-    }
-    if (typing_is_aggregate(call->name)) {
-        return bind_aggregate(scope, node, error);
-    }
-    if (call->distinct || call->order.count > 0 || call->separator) {
-        error_set(error, ERROR_SYNTAX, "%s is no aggregate, so it takes no DISTINCT or ORDER BY",
-                  call->name);
-        return NULL;
-    }
-    if (is_called(call, "grouping")) {
-        return bind_grouping_function(scope, node, error);
-    }
-    bool adds = is_called(call, "date_add") || is_called(call, "adddate");
-    if ((adds || is_called(call, "date_sub") || is_called(call, "subdate")) &&
-        arguments->count == 2 && arguments->items[1]->kind == NODE_INTERVAL) {
-        return bind_shift(scope, adds ? "date_add" : "date_sub", arguments->items[0],
-                          arguments->items[1], error);
-    }
-    Expressions values = {0};
-    return bind_expressions(scope, arguments, &values, error)
-               ? typing_call(scope->typing, call->name, values, error)
-               : NULL;
-}
-
 /* Only a select list may carry a column that Tarn cannot read, in case nothing uses it. */
 static Expression *bind_readable_column(Scope *scope, const Node *node, Error *error) {
     Expression *value = bind_column(scope, node, error);
@@ -276,7 +245,7 @@ static Expression *bind_by_kind(Scope *scope, const Node *node, Error *error) {
     case NODE_LITERAL:
         return node->literal.is_bit_pattern
                    ? typing_hex_literal(scope->typing, node->literal.value.bytes)
-                   : typing_constant(scope->typing, node->literal.value);
+                   : bind_constant(scope, node->literal.value);
     case NODE_PARAMETER:
         return bind_parameter(scope, node->parameter.index, error);
     case NODE_COLUMN:

@@ -239,10 +239,9 @@ static bool bind_join_condition(Scope *outer, const Join *join, const FromItem *
 static bool join_with(Scope *outer, Scope *lateral, const Join *join, FromItem *item,
                       Error *error) {
     static const SourceJoin kinds[] = {
-        [JOIN_TYPE_INNER] = SOURCE_JOIN_INNER,
-        [JOIN_TYPE_LEFT] = SOURCE_JOIN_LEFT,
-        [JOIN_TYPE_RIGHT] = SOURCE_JOIN_RIGHT,
-        [JOIN_TYPE_FULL] = SOURCE_JOIN_FULL,
+        [JOIN_TYPE_INNER] = SOURCE_JOIN_INNER, [JOIN_TYPE_LEFT] = SOURCE_JOIN_LEFT,
+        [JOIN_TYPE_RIGHT] = SOURCE_JOIN_RIGHT, [JOIN_TYPE_FULL] = SOURCE_JOIN_FULL,
+        [JOIN_TYPE_SEMI] = SOURCE_JOIN_SEMI,   [JOIN_TYPE_ANTI] = SOURCE_JOIN_ANTI,
     };
     SourceJoin kind = kinds[join->type];
     FromItem left = *item;
@@ -264,7 +263,10 @@ static bool join_with(Scope *outer, Scope *lateral, const Join *join, FromItem *
         !bind_join_condition(outer, join, &left, &right, item, error)) {
         return false;
     }
-    if (source_join_keeps_left(kind)) {
+    if (kind == SOURCE_JOIN_SEMI || kind == SOURCE_JOIN_ANTI) {
+        item->tables = left.tables;
+        item->columns = left.columns;
+    } else if (source_join_keeps_left(kind)) {
         make_nullable(&right);
     }
     if (source_join_keeps_right(kind)) {
@@ -275,7 +277,12 @@ static bool join_with(Scope *outer, Scope *lateral, const Join *join, FromItem *
 
 static Source *bind_leaf(Scope *outer, Scope *lateral, const Node *node, Error *error) {
     if (node->kind == NODE_RELATION) {
-        return bind_relation(outer, &node->relation, error);
+        Source *table = bind_relation(outer, &node->relation, error);
+        const Node *sample = node->relation.sample;
+        if (!table || !expand_table(outer, node, table, error)) {
+            return NULL;
+        }
+        return sample ? bind_sample(outer, table, &sample->sample, error) : table;
     }
     if (node->kind == NODE_UNNEST) {
         const char *alias = node->unnest.alias ? node->unnest.alias : "unnest";
@@ -293,6 +300,12 @@ static bool bind_item(Scope *outer, Scope *lateral, const Node *node, FromItem *
     if (node->kind == NODE_JOIN) {
         return bind_item(outer, lateral, node->join.left, item, error) &&
                join_with(outer, lateral, &node->join, item, error);
+    }
+    if (node->kind == NODE_LATERAL_VIEW) {
+        const Node *child = node->lateral_view.child;
+        return (!child || bind_item(outer, lateral, child, item, error)) &&
+               bind_lateral_view(outer, &node->lateral_view, item, error) &&
+               binder_check_size(outer->binder, error);
     }
     if (node->kind == NODE_RELATION_LIST) {
         bool bound = bind_item(outer, lateral, node->list.items[0], item, error);

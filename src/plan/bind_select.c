@@ -1,4 +1,5 @@
 /* One SELECT, clause by clause, and the ORDER BY and LIMIT of any other query. */
+#include "metastore/hive_type.h"
 #include "plan/binder.h"
 
 /* A SELECT's operators, taken apart. Those that it lacks are NULL. */
@@ -41,33 +42,41 @@ static void list_visible(Scope *scope, Visible visible) {
 }
 
 static bool list_star(Scope *scope, const TextList *qualifier, Error *error) {
-    const FromItem *from = &scope->from;
-    if (qualifier->count == 0) {
-        for (size_t i = 0; i < from->columns.count; i++) {
-            list_visible(scope, from->columns.items[i]);
-        }
-        return from->source || fail(error, ERROR_NO_TABLES_USED, "No tables used");
+    FromItem starred = {0};
+    if (!scope_expand_star(scope, qualifier, &starred, error)) {
+        return false;
     }
-    for (size_t i = 0; i < from->tables.count; i++) {
-        if (source_is_named(from->tables.items[i], qualifier->items, qualifier->count)) {
-            FromItem table = from_item_of(scope->binder, from->tables.items[i]);
-            for (size_t column = 0; column < table.columns.count; column++) {
-                list_visible(scope, table.columns.items[column]);
-            }
-            return true;
-        }
+    for (size_t i = 0; i < starred.columns.count; i++) {
+        list_visible(scope, starred.columns.items[i]);
     }
-    return fail(error, ERROR_UNKNOWN_TABLE, "Unknown table '%s'",
-                dotted_name(scope->arena, qualifier));
+    return true;
+}
+
+/* Hive names an expression by its place, and writes all names in lower case. */
+const char *output_name(const Scope *scope, const Target *target, size_t place) {
+    const Node *node = target->expression;
+    const char *name = target->alias;
+    if (scope->typing->dialect != DIALECT_HIVE) {
+        return name ? name : target->label;
+    }
+    if (!name && node->kind == NODE_COLUMN) {
+        name = node->column.parts.items[node->column.parts.count - 1];
+    } else if (!name && node->kind == NODE_FIELD) {
+        name = node->named.name;
+    } else if (!name && node->kind == NODE_FUNCTION &&
+               name_equals(node->function.name, "grouping__id")) {
+        name = node->function.name;
+    }
+    return name ? hive_name_fold(scope->arena, name) : arena_printf(scope->arena, "_c%zu", place);
 }
 
 static bool list_outputs(Scope *scope, const Nodes *targets, Error *error) {
     for (size_t i = 0; i < targets->count; i++) {
         const Target *target = &targets->items[i]->target;
+        size_t first = scope->outputs.count;
         if (target->expression->kind != NODE_STAR) {
-            vector_push(scope->arena, &scope->outputs,
-                        (Output){.name = target->alias ? target->alias : target->label,
-                                 .node = target->expression});
+            Output output = {.name = output_name(scope, target, first), .node = target->expression};
+            vector_push(scope->arena, &scope->outputs, output);
         } else if (!list_star(scope, &target->expression->column.parts, error)) {
             return false;
         }
@@ -75,6 +84,7 @@ static bool list_outputs(Scope *scope, const Nodes *targets, Error *error) {
             return fail(error, ERROR_TOO_MANY_COLUMNS, "Too many columns: a query may have %d",
                         MAX_QUERY_COLUMNS);
         }
+        expand_target(scope, targets->items[i], first);
     }
     return true;
 }
@@ -148,9 +158,18 @@ static bool follows_from_outputs(const Scope *scope, const Expression *value) {
     return follows;
 }
 
-static bool bind_order(Scope *scope, const Nodes *keys, bool distinct, Error *error) {
+/* As Hive does with one reducer, to which every row is distributed: SORT BY orders them all. */
+static bool bind_order(Scope *scope, const Sort *sort, bool distinct, Error *error) {
+    const Nodes *keys = &sort->keys;
     scope->clause = CLAUSE_ORDER;
     scope->query->order.count = 0;
+    for (size_t i = 0; i < sort->distribution.count; i++) {
+        const Node *key = sort->distribution.items[i];
+        bool is_random = key->kind == NODE_FUNCTION && name_equals(key->function.name, "rand");
+        if (key->kind != NODE_LITERAL && !is_random && !bind_sort_key(scope, key, error)) {
+            return false;
+        }
+    }
     for (size_t i = 0; i < keys->count; i++) {
         const SortKey *key = &keys->items[i]->sort_key;
         Expression *value = bind_sort_key(scope, key->key, error);
@@ -185,8 +204,7 @@ static bool bind_results(Scope *scope, const Clauses *clauses, Expressions *havi
     if (clauses->having && !bind_conjuncts(scope, clauses->having, having, error)) {
         return false;
     }
-    return !clauses->sort ||
-           bind_order(scope, &clauses->sort->keys, clauses->projection->distinct, error);
+    return !clauses->sort || bind_order(scope, clauses->sort, clauses->projection->distinct, error);
 }
 
 static bool bind_clauses(Scope *scope, const Clauses *clauses, Expressions *having, Error *error) {
@@ -215,6 +233,10 @@ static Query *bind_select(Scope *outer, const Projection *projection, Error *err
                   "FOR UPDATE and FOR SHARE are not supported: Tarn takes no row locks");
         return NULL;
     }
+    projection = lift_generator(outer, projection, error);
+    if (!projection) {
+        return NULL;
+    }
     Clauses clauses = take_apart(projection);
     Scope scope = scope_inside(outer);
     Query *query = query_create(scope.binder, QUERY_SELECT);
@@ -234,7 +256,8 @@ static Query *bind_select(Scope *outer, const Projection *projection, Error *err
     query->windowed = scope.window_calls > 0;
     if (projection->distinct) {
         query_make_distinct(scope.binder, query);
-    } else if (clauses.aggregation && clauses.aggregation->rollup && !clauses.sort) {
+    } else if (clauses.aggregation && clauses.aggregation->rollup && !clauses.sort &&
+               !typing_is_hive(scope.typing)) {
         grouping_order_totals(&scope);
     }
     return query;
@@ -253,7 +276,7 @@ static Query *bind_sorted(Scope *outer, const Sort *sort, Error *error) {
         scope.outputs.items[i].bound = scope.query->outputs.items[i];
     }
     scope.in_any_value = true;
-    if (!bind_order(&scope, &sort->keys, false, error)) {
+    if (!bind_order(&scope, sort, false, error)) {
         return NULL;
     }
     if (scope.grouping || scope.window_calls > 0) {

@@ -54,9 +54,10 @@ static bool bind_interval_offset(Scope *scope, const Temporal *interval, Type ke
                                  Error *error) {
     bool in_months = false;
     Expression *amount = bind_expression(scope, interval->left, error);
-    edge->offset = amount ? typing_interval(scope->typing, amount, time_unit_name(interval->unit),
-                                            &in_months, error)
-                          : NULL;
+    Typing mysql = typing_as_mysql(scope->typing);
+    edge->offset =
+        amount ? typing_interval(&mysql, amount, time_unit_name(interval->unit), &in_months, error)
+               : NULL;
     if (!edge->offset) {
         return false;
     }
@@ -84,6 +85,13 @@ static void widen_range_key(Scope *scope, Ordering *ordering, Type offset) {
 static bool bind_range_offset(Scope *scope, const Node *node, Window *window, WindowEdge *edge,
                               Error *error) {
     Ordering *ordering = window->order.count == 1 ? window->order.items : NULL;
+    /* In HiveQL a plain offset counts a date's days, and a timestamp's seconds. */
+    Node interval = {.kind = NODE_INTERVAL, .temporal = {.unit = UNIT_SECOND, .left = node}};
+    if (ordering && typing_is_hive(scope->typing) && type_is_temporal(ordering->key->type) &&
+        node->kind != NODE_INTERVAL) {
+        interval.temporal.unit = ordering->key->type.kind == TYPE_DATE ? UNIT_DAY : UNIT_SECOND;
+        node = &interval;
+    }
     bool is_interval = node->kind == NODE_INTERVAL;
     if (!ordering || !(is_interval ? type_is_temporal : type_is_numeric)(ordering->key->type)) {
         return fail(error, ERROR_BAD_WINDOW_FRAME,

@@ -225,15 +225,34 @@ static bool bind_common_table(Scope *scope, const Derived *definition, bool may_
            declare(scope, definition->alias, query);
 }
 
+/* In HiveQL a table may read one that is defined after it. Returns the first that waits for none.
+ */
+static size_t next_to_bind(const Scope *scope, const With *with, const bool *bound) {
+    size_t i = 0;
+    for (bool ready = false; !ready; i++) {
+        ready = !bound[i];
+        for (size_t later = i + 1;
+             ready && scope->typing->dialect == DIALECT_HIVE && later < with->tables.count;
+             later++) {
+            ready = bound[later] || !mentions(with->tables.items[i]->derived.query,
+                                              with->tables.items[later]->derived.alias);
+        }
+    }
+    return i - 1;
+}
+
 bool bind_common_tables(Scope *scope, const With *with, Error *error) {
+    bool *bound = arena_array(scope->arena, bool, with->tables.count);
     for (size_t i = 0; i < with->tables.count; i++) {
-        const Derived *definition = &with->tables.items[i]->derived;
-        for (size_t earlier = 0; earlier < i; earlier++) {
+        size_t next = next_to_bind(scope, with, bound);
+        const Derived *definition = &with->tables.items[next]->derived;
+        for (size_t earlier = 0; earlier < next; earlier++) {
             if (name_equals(with->tables.items[earlier]->derived.alias, definition->alias)) {
                 return fail(error, ERROR_DUPLICATE_ALIAS, "Not unique table/alias: '%s'",
                             definition->alias);
             }
         }
+        bound[next] = true;
         if (!bind_common_table(scope, definition, with->recursive, error)) {
             return false;
         }

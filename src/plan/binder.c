@@ -1,5 +1,6 @@
 /* The binder's state, its entry points for queries, and the making of a plan's parts. */
 #include "plan/binder.h"
+#include "plan/hive/hive.h"
 
 static void warn(void *context, const Error *warning) {
     session_warn(context, WARNING_WARNING, warning->code, "%s", warning->message);
@@ -11,6 +12,7 @@ Binder *binder_create(Session *session, Arena *arena, Values parameters) {
         .session = session, .arena = arena, .parameters = parameters, .tables = {.names = true}};
     binder->typing = (Typing){
         .arena = arena,
+        .dialect = session->settings.hive ? DIALECT_HIVE : DIALECT_MYSQL,
         .zone = session->settings.time_zone,
         .now = session->statement_time,
         .warn = warn,
@@ -70,8 +72,9 @@ Scope scope_inside(Scope *parent) {
 }
 
 bool scope_has_mode(const Scope *scope, uint32_t mode) {
-    return mode & (scope->view ? sql_mode_flags(scope->view->table->view->sql_mode)
-                               : scope->binder->session->settings.sql_mode);
+    uint32_t modes =
+        scope->view ? scope->view->sql_mode : scope->binder->session->settings.sql_mode;
+    return mode & (typing_is_hive(scope->typing) ? MODE_ONLY_FULL_GROUP_BY : modes);
 }
 
 Query *query_create(Binder *binder, QueryKind kind) {
@@ -156,7 +159,7 @@ Query *query_wrap(Binder *binder, Query *query) {
 
 Query *query_open(Binder *binder, Query *query) {
     bool open = query->kind == QUERY_SELECT && !query->distinct && query->order.count == 0 &&
-                query->limit < 0 && query->offset == 0;
+                !query->explodes && query->limit < 0 && query->offset == 0;
     return open ? query : query_wrap(binder, query);
 }
 
@@ -194,6 +197,14 @@ Query *query_assign(Binder *binder, Query *query, const Fields *targets, Error *
     return query;
 }
 
+Expression *bind_mysql_expression(Scope *scope, const Node *node, Error *error) {
+    Dialect dialect = scope->typing->dialect;
+    scope->typing->dialect = DIALECT_MYSQL;
+    Expression *value = bind_expression(scope, node, error);
+    scope->typing->dialect = dialect;
+    return value;
+}
+
 Query *bind_query(Binder *binder, const Node *node, Error *error) {
     Scope root = scope_root(binder);
     return bind_nested_query(&root, node, error);
@@ -207,12 +218,15 @@ Query *bind_for_client(Binder *binder, Query *query) {
     }
     bool opened = false;
     for (size_t i = 0; i < query->columns.count; i++) {
-        if (type_is_nested(query->columns.items[i].type)) {
+        Type type = query->columns.items[i].type;
+        bool hive = typing_is_hive(&binder->typing);
+        if (type_is_nested(type) || (hive && type.kind == TYPE_FLOAT)) {
             query = opened ? query : query_open(binder, query);
             opened = true;
-            query_set_output(
-                query, i,
-                typing_convert(&binder->typing, query->outputs.items[i], type_of(TYPE_JSON)));
+            Expression *value = query->outputs.items[i];
+            query_set_output(query, i,
+                             hive ? hive_for_client(&binder->typing, value)
+                                  : typing_convert(&binder->typing, value, type_of(TYPE_JSON)));
         }
     }
     return query;
@@ -224,7 +238,9 @@ Query *bind_value(Binder *binder, const Node *expression, const Field *target, E
     binder->typing.strict = target != NULL;
     Expression *value = bind_expression(&root, expression, error);
     if (value && target) {
-        value = typing_assign(&binder->typing, value, target, error);
+        /* A default or a partition's value must fit, in either dialect. */
+        Typing mysql = typing_as_mysql(&binder->typing);
+        value = typing_assign(&mysql, value, target, error);
     }
     binder->typing.strict = was_strict;
     if (!value) {

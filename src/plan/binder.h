@@ -24,6 +24,7 @@ struct Binder {
     int parts;  /* made so far; it numbers sources too */
     int query_depth;
     int expression_depth;
+    struct Expansion *expansion; /* while a view is being stored in a metastore; else NULL */
 };
 
 /* A column that a bare name, or `*`, reaches. */
@@ -69,7 +70,11 @@ typedef struct CommonName {
 
 /* The views being read, innermost first. */
 typedef struct ViewFrame {
-    const LocalTable *table;
+    ObjectName name;
+    const char *catalog; /* these two: where its unqualified names point */
+    const char *database;
+    uint32_t sql_mode;
+    bool in_metastore;
     const struct ViewFrame *outer;
 } ViewFrame;
 
@@ -129,6 +134,9 @@ Source *source_of_query(Binder *binder, Query *query);
 Expression *binder_group_key(Binder *binder, Expression *value);
 MUST_USE bool binder_check_size(const Binder *binder, Error *error);
 
+/* For text that is MySQL's whatever the session's dialect, such as a column's default. */
+Expression *bind_mysql_expression(Scope *scope, const Node *node, Error *error);
+
 /* names.c */
 
 const char *clause_name(Clause clause);
@@ -145,6 +153,9 @@ MUST_USE bool scope_find_output(Scope *scope, const char *name, Output **found, 
 /* Whether two expressions are alike, once their names are resolved. */
 bool scope_nodes_equal(Scope *scope, const Node *a, const Node *b);
 bool scope_sees_groups(const Scope *scope);
+/* The columns that `*` or `t.*` stands for. */
+MUST_USE bool scope_expand_star(Scope *scope, const TextList *qualifier, FromItem *columns,
+                                Error *error);
 /* In one row, whatever the clause. */
 Expression *bind_row_value(Scope *scope, const Visible *visible, Error *error);
 Expression *bind_output(Scope *scope, const Output *output, Error *error);
@@ -161,6 +172,15 @@ MUST_USE bool bind_count(Scope *scope, const Node *node, const char *clause, int
                          Error *error);
 /* Leaves out a constant key. */
 void add_ordering(Scope *scope, Orderings *order, const SortKey *key, Expression *value);
+
+/* bind_call.c */
+
+Expression *bind_function(Scope *scope, const Node *node, Error *error);
+/* As bind_expressions; `*` stands for the columns of FROM. */
+MUST_USE bool bind_arguments(Scope *scope, const Nodes *nodes, Expressions *values, Error *error);
+/* time + INTERVAL, or with `backwards` time - INTERVAL. */
+Expression *bind_shift(Scope *scope, const Node *time, const Node *interval, bool backwards,
+                       Error *error);
 
 /* bind_comparison.c: of values, rows and subqueries */
 
@@ -208,8 +228,37 @@ MUST_USE bool name_columns(Binder *binder, Query *query, const char *table, cons
 Source *source_of_common(Binder *binder, CommonTable *common);
 Source *bind_relation(Scope *scope, const Relation *relation, Error *error);
 
+/* bind_view.c */
+
+/* The full name that a written one stands for, within a view or outside any. */
+MUST_USE bool scope_qualify(const Scope *scope, TableName written, ObjectName *name, Error *error);
+bool object_names_equal(ObjectName a, ObjectName b);
+Source *bind_local_view(Scope *scope, const LocalTable *table, Error *error);
+Source *bind_metastore_view(Scope *scope, const Resolved *resolved, Error *error);
+
+/* expansion.c: these note what a view's stored text must spell out, if one is being stored */
+
+MUST_USE bool expand_table(const Scope *scope, const Node *relation, const Source *source,
+                           Error *error);
+/* `first` is the first of the scope's outputs that the target gave. */
+void expand_target(const Scope *scope, const Node *target, size_t first);
+
+/* bind_generator.c: Hive's table functions */
+
+/* Adds the function's rows and columns to `item`, which is the bound child. */
+MUST_USE bool bind_lateral_view(Scope *outer, const LateralView *view, FromItem *item,
+                                Error *error);
+/* The same SELECT with LATERAL VIEW in place of a table function in its list; else `projection`. */
+const Projection *lift_generator(Scope *scope, const Projection *projection, Error *error);
+
+/* bind_sample.c */
+
+Source *bind_sample(Scope *outer, Source *table, const Sample *sample, Error *error);
+
 /* bind_select.c, bind_set.c, bind_with.c */
 
+/* `place` counts from 0. */
+const char *output_name(const Scope *scope, const Target *target, size_t place);
 Query *bind_nested_query(Scope *outer, const Node *node, Error *error);
 /* `*place` counts from 1, and is 0 if the node is no ordinal. Fails if it is out of range. */
 MUST_USE bool read_ordinal(const Node *node, size_t count, Clause clause, size_t *place,

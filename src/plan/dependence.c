@@ -115,7 +115,8 @@ static bool is_one_group(const Closure *closure, const Query *query) {
 
 static void follow_query(Closure *closure, const Source *source, bool padded) {
     const Query *query = source_query(source);
-    if (query->kind != QUERY_SELECT || query->rollup || closure->level == MAX_LEVELS) {
+    if (query->kind != QUERY_SELECT || query->rollup || query->explodes ||
+        closure->level == MAX_LEVELS) {
         return;
     }
     Closure inner = {.arena = closure->arena, .level = closure->level + 1};
@@ -154,7 +155,7 @@ static void follow_source(Closure *closure, const Source *source, bool padded) {
     const Expression *condition = source->join.condition;
     follow_source(closure, source->join.left, padded || source_join_keeps_right(kind));
     follow_source(closure, source->join.right, padded || source_join_keeps_left(kind));
-    if (!condition || kind == SOURCE_JOIN_FULL || padded) {
+    if (!condition || kind >= SOURCE_JOIN_FULL || padded) {
         return;
     }
     const Source *optional = kind == SOURCE_JOIN_LEFT ? source->join.right : source->join.left;

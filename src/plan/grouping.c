@@ -4,7 +4,8 @@
 #include "plan/dependence.h"
 
 enum {
-    MAX_GROUPING_ARGUMENTS = 63
+    MAX_GROUPING_ARGUMENTS = 63,
+    MAX_CUBE_KEYS = 12,
 };
 
 typedef struct GroupKey {
@@ -66,7 +67,21 @@ static Expression *publish_first(Scope *scope, Expression *value) {
                    value->nullable || may_be_empty);
 }
 
+/* A key that no grouping set has is NULL in every group. */
+static bool is_never_grouped(const Query *query, size_t key) {
+    bool never = query->grouping_sets.count > 0;
+    for (size_t i = 0; never && i < query->grouping_sets.count; i++) {
+        never = !(query->grouping_sets.items[i] >> key & 1);
+    }
+    return never;
+}
+
 static Expression *publish_key(Scope *scope, Expression *value, Expression *key) {
+    if (is_never_grouped(scope->grouping->query, scope->grouping->keys.count)) {
+        return expression_call(
+            scope->arena, "$1", value->type,
+            EXPRESSIONS(expression_constant(scope->arena, (Value){0}, value->type)));
+    }
     if (key == value) {
         return publish(scope, key, value->nullable || scope->grouping->query->rollup);
     }
@@ -82,7 +97,9 @@ static Expression *publish_key(Scope *scope, Expression *value, Expression *key)
 /* The output that an item of GROUP BY names, if it names no column of FROM. */
 static bool find_grouped_output(Scope *scope, const Node *node, Output **output, Error *error) {
     if (node->kind != NODE_COLUMN || node->column.parts.count > 1) {
-        return scope_find_ordinal(scope, node, output, error);
+        /* In Hive, a number is a constant here. */
+        return scope->typing->dialect == DIALECT_HIVE ||
+               scope_find_ordinal(scope, node, output, error);
     }
     Visible found = {0};
     size_t fields = 0;
@@ -118,9 +135,58 @@ static bool add_key(Scope *scope, const Node *node, Error *error) {
     return true;
 }
 
+/* The keys that a grouping set names. */
+static bool read_set(Scope *scope, const Aggregation *aggregation, const Nodes *set, uint64_t *keys,
+                     Error *error) {
+    *keys = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        size_t key = 0;
+        while (key < aggregation->groups.count &&
+               !scope_nodes_equal(scope, aggregation->groups.items[key], set->items[i])) {
+            key++;
+        }
+        if (key == aggregation->groups.count) {
+            return fail(error, ERROR_BAD_GROUP_KEY,
+                        "A grouping set holds an expression that is not in GROUP BY");
+        }
+        *keys |= UINT64_C(1) << key;
+    }
+    return true;
+}
+
+static bool bind_grouping_sets(Scope *scope, const Aggregation *aggregation, Error *error) {
+    Query *query = scope->grouping->query;
+    size_t count = aggregation->groups.count;
+    int most = aggregation->cube ? MAX_CUBE_KEYS : MAX_GROUPING_ARGUMENTS;
+    if (count > (size_t)most) {
+        return fail(error, ERROR_TOO_MANY_COLUMNS, "%s takes at most %d expressions",
+                    aggregation->cube ? "CUBE" : "GROUPING SETS or ROLLUP", most);
+    }
+    for (uint64_t keys = UINT64_C(1) << count; aggregation->cube && keys-- > 0;) {
+        vector_push(scope->arena, &query->grouping_sets, keys);
+    }
+    for (size_t kept = count + 1; aggregation->rollup && kept-- > 0;) {
+        vector_push(scope->arena, &query->grouping_sets, (UINT64_C(1) << kept) - 1);
+    }
+    for (size_t i = 0; i < aggregation->sets.count; i++) {
+        uint64_t keys = 0;
+        if (!read_set(scope, aggregation, &aggregation->sets.items[i]->list, &keys, error)) {
+            return false;
+        }
+        vector_push(scope->arena, &query->grouping_sets, keys);
+    }
+    return true;
+}
+
 bool bind_group_by(Scope *scope, const Aggregation *aggregation, Error *error) {
-    start_grouping(scope)->query->rollup = aggregation->rollup;
+    /* Unlike MySQL's ROLLUP, Hive's has a grand total even of no rows. */
+    bool has_sets = aggregation->cube || aggregation->sets.count > 0 ||
+                    (aggregation->rollup && typing_is_hive(scope->typing));
+    start_grouping(scope)->query->rollup = aggregation->rollup || has_sets;
     scope->clause = CLAUSE_GROUP;
+    if (has_sets && !bind_grouping_sets(scope, aggregation, error)) {
+        return false;
+    }
     for (size_t i = 0; i < aggregation->groups.count; i++) {
         if (!add_key(scope, aggregation->groups.items[i], error)) {
             return false;
@@ -173,12 +239,19 @@ static bool check_dependent(const Scope *scope, const PlanColumn *column, Error 
          plan_is_determined(grouping->query, &grouping->key_columns, column))) {
         return true;
     }
+    if (typing_is_hive(scope->typing)) {
+        return fail(error, ERROR_NOT_IN_GROUP_BY,
+                    "The %s has the column '%s', which is not in GROUP BY. Group by it, or put it "
+                    "in an aggregate",
+                    clause_name(scope->clause), column->field.name);
+    }
     bool keyed = grouping->keys.count > 0;
     return fail(
         error, keyed ? ERROR_NOT_IN_GROUP_BY : ERROR_MIXED_AGGREGATE,
         "The %s contains nonaggregated column '%s.%s', %s; this is incompatible with "
         "sql_mode=only_full_group_by. Group by it, or put it in an aggregate or ANY_VALUE()",
-        clause_name(scope->clause), column->source->alias, column->field.name,
+        clause_name(scope->clause), column->source->alias ? column->source->alias : "",
+        column->field.name,
         keyed ? "which is not functionally dependent on columns in GROUP BY clause"
               : "in an aggregated query without GROUP BY");
 }
@@ -224,7 +297,7 @@ static bool search_owner(const Node *node, void *context) {
 bool bind_call_arguments(Scope *scope, const FunctionCall *call, AggregateCall *bound,
                          Error *error) {
     *bound = (AggregateCall){.name = call->name, .distinct = call->distinct};
-    if (!bind_expressions(scope, &call->arguments, &bound->arguments, error)) {
+    if (!bind_arguments(scope, &call->arguments, &bound->arguments, error)) {
         return false;
     }
     for (size_t i = 0; i < call->order.count; i++) {
@@ -247,6 +320,27 @@ bool bind_call_arguments(Scope *scope, const FunctionCall *call, AggregateCall *
     }
     bound->separator = call->separator ? bind_expression(scope, call->separator, error) : NULL;
     return bound->separator || !call->separator;
+}
+
+/* Hive's users sort the rows of a subquery in order to collect them in that order. DuckDB's threads
+ * would not keep it, so the aggregate is given the subquery's keys. */
+static void inherit_order(Scope *scope, AggregateCall *call) {
+    Source *from = scope->grouping->query->from;
+    Query *sorted = from && from->kind == SOURCE_QUERY ? from->derived : NULL;
+    if (!sorted || sorted->distinct || !text_starts_with(call->name, "collect_")) {
+        return;
+    }
+    for (size_t i = 0; i < sorted->order.count; i++) {
+        Ordering ordering = sorted->order.items[i];
+        query_add_output(scope->binder, sorted, "", ordering.key);
+        Expression *key =
+            source_add_column(scope->binder, from, (Field){.name = "", .type = ordering.key->type});
+        key->column->hidden = true;
+        vector_push(scope->arena, &call->order,
+                    (AggregateOrder){.key = key,
+                                     .descending = ordering.descending,
+                                     .nulls_first = ordering.nulls_first});
+    }
 }
 
 /* A copy that reads its aggregates from the inner query. */
@@ -279,11 +373,18 @@ Expression *bind_aggregate(Scope *scope, const Node *node, Error *error) {
     owner->in_aggregate = true;
     bool bound = bind_call_arguments(owner, &node->function, &call, error);
     owner->in_aggregate = false;
+    if (bound) {
+        inherit_order(owner, &call);
+    }
     Expression *value = bound ? typing_aggregate(scope->typing, &call, error) : NULL;
     return value ? lift_aggregates(owner, value) : NULL;
 }
 
 static Expression *publish_grouping(Scope *scope, const GroupKey *key) {
+    const Grouping *grouping = scope->grouping;
+    if (is_never_grouped(grouping->query, (size_t)(key - grouping->keys.items))) {
+        return typing_constant(scope->typing, value_integer(1));
+    }
     return publish(scope,
                    aggregate_call(scope, "CAST(grouping($1) AS BIGINT)", type_of(TYPE_BIGINT),
                                   EXPRESSIONS(key->key)),
@@ -299,12 +400,32 @@ static const GroupKey *key_read_by(const Grouping *grouping, const Expression *v
     return NULL;
 }
 
+static Expression *add_grouping_bit(Scope *scope, Expression *bits, const GroupKey *key) {
+    Expression *bit = publish_grouping(scope, key);
+    return bits ? expression_call(scope->arena, "($1 * 2 + $2)", bit->type, EXPRESSIONS(bits, bit))
+                : bit;
+}
+
+/* GROUPING__ID is GROUPING() of all the keys. */
+static Expression *bind_grouping_id(Scope *scope) {
+    Expression *bits = typing_constant(scope->typing, value_integer(0));
+    for (size_t i = 0; i < scope->grouping->keys.count; i++) {
+        bits = add_grouping_bit(scope, bits, &scope->grouping->keys.items[i]);
+    }
+    return bits;
+}
+
 Expression *bind_grouping_function(Scope *scope, const Node *node, Error *error) {
     const Nodes *arguments = &node->function.arguments;
-    if (!scope_sees_groups(scope) || !scope->grouping || !scope->grouping->query->rollup) {
+    if (!scope_sees_groups(scope) || !scope->grouping ||
+        !(scope->grouping->query->rollup || typing_is_hive(scope->typing))) {
         error_set(error, ERROR_BAD_AGGREGATE_USE,
                   "Invalid use of group function: GROUPING() needs GROUP BY ... WITH ROLLUP");
         return NULL;
+    }
+    if (arguments->count == 0 && !name_equals(node->function.name, "grouping") &&
+        scope->grouping->keys.count <= MAX_GROUPING_ARGUMENTS) {
+        return bind_grouping_id(scope);
     }
     if (arguments->count == 0 || arguments->count > MAX_GROUPING_ARGUMENTS) {
         error_set(error, ERROR_ARGUMENT_COUNT, "GROUPING() takes from 1 to %d arguments",
@@ -322,10 +443,7 @@ Expression *bind_grouping_function(Scope *scope, const Node *node, Error *error)
             }
             return NULL;
         }
-        Expression *bit = publish_grouping(scope, key);
-        bits =
-            bits ? expression_call(scope->arena, "($1 * 2 + $2)", bit->type, EXPRESSIONS(bits, bit))
-                 : bit;
+        bits = add_grouping_bit(scope, bits, key);
     }
     return bits;
 }

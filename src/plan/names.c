@@ -43,8 +43,8 @@ bool source_is_named(const Source *source, const char *const *qualifier, size_t 
 static bool is_meant(const PlanColumn *column, const TextList *parts, size_t qualifiers) {
     TypeKind kind = column->field.type.kind;
     return !column->hidden && name_equals(column->field.name, parts->items[qualifiers]) &&
-           (qualifiers == parts->count - 1 || kind == TYPE_STRUCT || kind == TYPE_VARIANT ||
-            kind == TYPE_UNSUPPORTED);
+           (qualifiers == parts->count - 1 || kind == TYPE_STRUCT || kind == TYPE_ARRAY ||
+            kind == TYPE_VARIANT || kind == TYPE_UNSUPPORTED);
 }
 
 static size_t match_named_only(const FromItem *from, const TextList *parts, size_t qualifiers,
@@ -111,6 +111,22 @@ PlanColumn *scope_require_column(const Scope *scope, const TextList *parts, Erro
         return NULL;
     }
     return found.column;
+}
+
+bool scope_expand_star(Scope *scope, const TextList *qualifier, FromItem *columns, Error *error) {
+    const FromItem *from = &scope->from;
+    if (qualifier->count == 0) {
+        *columns = *from;
+        return from->source || fail(error, ERROR_NO_TABLES_USED, "No tables used");
+    }
+    for (size_t i = 0; i < from->tables.count; i++) {
+        if (source_is_named(from->tables.items[i], qualifier->items, qualifier->count)) {
+            *columns = from_item_of(scope->binder, from->tables.items[i]);
+            return true;
+        }
+    }
+    return fail(error, ERROR_UNKNOWN_TABLE, "Unknown table '%s'",
+                dotted_name(scope->arena, qualifier));
 }
 
 /* The column of FROM that a node is, or NULL. */

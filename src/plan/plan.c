@@ -10,7 +10,7 @@ Query *source_query(const Source *source) {
 }
 
 bool source_join_keeps_left(SourceJoin kind) {
-    return kind == SOURCE_JOIN_LEFT || kind == SOURCE_JOIN_FULL;
+    return kind == SOURCE_JOIN_LEFT || kind == SOURCE_JOIN_FULL || kind == SOURCE_JOIN_ANTI;
 }
 
 bool source_join_keeps_right(SourceJoin kind) {

@@ -45,6 +45,8 @@ typedef enum SourceJoin {
     SOURCE_JOIN_LEFT,
     SOURCE_JOIN_RIGHT,
     SOURCE_JOIN_FULL,
+    SOURCE_JOIN_SEMI, /* these two: the left rows that have a match, or none */
+    SOURCE_JOIN_ANTI,
 } SourceJoin;
 
 struct Source {
@@ -149,7 +151,9 @@ struct Query {
     Expressions where; /* conjuncts */
     bool grouped;      /* with no keys, all rows are one group */
     Expressions group_keys;
-    bool rollup;
+    bool rollup; /* it has totals, in which keys are NULL: ROLLUP's, unless there are sets */
+    VECTOR(uint64_t) grouping_sets; /* each has bit i set if it groups by key i */
+    bool explodes; /* its last output is DuckDB's unnest(), which gives a row for each element */
     bool windowed;
     Expressions distinct_on; /* when `distinct` must compare something other than the outputs */
     Orderings order;

@@ -94,6 +94,9 @@ static void visit_query(Pruning *pruning, Query *query) {
     for (size_t i = 0; i < query->operands.count; i++) {
         add_reader(pruning, query->operands.items[i]);
     }
+    if (query->explodes) {
+        need_output(pruning, query, query->outputs.count - 1);
+    }
     if (query->from) {
         visit_source(pruning, query->from);
     }

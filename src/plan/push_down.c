@@ -243,7 +243,7 @@ static Expressions translate(Pushing *pushing, const Query *query, const Express
 
 static int64_t limit_of_input(const Query *query, int64_t demanded) {
     if (query->where.count > 0 || query->grouped || query->windowed || query->distinct ||
-        query->order.count > 0) {
+        query->explodes || query->order.count > 0) {
         return -1;
     }
     int64_t limit =

@@ -1,6 +1,9 @@
 /* Arrays, maps and structs as JSON text. Decimals keep every digit, and fields their order. */
 #include "engine/functions/batch_call.h"
+#include "plan/hive/text_form.h"
 #include "plan/typing/json_text.h"
+
+#include <math.h>
 
 typedef struct Part Part;
 struct Part {
@@ -15,6 +18,7 @@ typedef struct Writer {
     Arena *arena;
     Slice shapes; /* of the leaves not yet described */
     const TimeZone *zone;
+    bool as_hive; /* with no spaces, and values as Hive prints them */
 } Writer;
 
 static Part describe(Writer *writer, duckdb_vector vector);
@@ -63,7 +67,30 @@ static void write_key(const Writer *writer, Buffer *json, const Part *key, size_
         json_append_string(json, buffer_slice(&text));
     }
     buffer_release(&text);
-    buffer_append_text(json, ": ");
+    buffer_append(json, ": ", 2 - writer->as_hive);
+}
+
+static void write_comma(const Writer *writer, Buffer *json, size_t index) {
+    buffer_append(json, ", ", index > 0 ? 2 - writer->as_hive : 0);
+}
+
+static void write_as_hive(const Writer *writer, Buffer *json, Value value) {
+    if (value.kind == VALUE_TIMESTAMP) {
+        value.integer = time_zone_to_local(writer->zone, value.integer);
+    }
+    bool is_real = value.kind == VALUE_FLOAT || value.kind == VALUE_DOUBLE;
+    if (value.kind < VALUE_DATE && (!is_real || isfinite(value.real))) {
+        hive_append_value(json, value);
+        return;
+    }
+    Buffer text = {0};
+    if (value.kind == VALUE_BYTES) {
+        buffer_append_as_utf8(&text, value.bytes);
+    } else {
+        hive_append_value(&text, value);
+    }
+    json_append_string(json, buffer_slice(&text));
+    buffer_release(&text);
 }
 
 static void write_entries(const Writer *writer, Buffer *json, const Part *part, size_t row) {
@@ -71,7 +98,7 @@ static void write_entries(const Writer *writer, Buffer *json, const Part *part, 
     duckdb_list_entry entry = ((const duckdb_list_entry *)part->column.data)[row];
     buffer_append_byte(json, is_map ? '{' : '[');
     for (size_t i = 0; i < entry.length; i++) {
-        buffer_append_text(json, i > 0 ? ", " : "");
+        write_comma(writer, json, i);
         if (is_map) {
             write_key(writer, json, &part->children[0], entry.offset + i);
         }
@@ -89,12 +116,15 @@ static void write_part(const Writer *writer, Buffer *json, const Part *part, siz
     } else if (storage == DUCKDB_TYPE_STRUCT) {
         buffer_append_byte(json, '{');
         for (size_t i = 0; i < part->child_count; i++) {
-            buffer_printf(json, "%s%s: ", i > 0 ? ", " : "", part->children[i].label);
+            write_comma(writer, json, i);
+            buffer_printf(json, "%s:%s", part->children[i].label, writer->as_hive ? "" : " ");
             write_part(writer, json, &part->children[i], row);
         }
         buffer_append_byte(json, '}');
     } else if (part->is_json) {
         buffer_append_slice(json, batch_get(&part->column, row).bytes);
+    } else if (writer->as_hive) {
+        write_as_hive(writer, json, batch_get(&part->column, row));
     } else {
         json_append_value(json, batch_get(&part->column, row), writer->zone);
     }
@@ -102,6 +132,7 @@ static void write_part(const Writer *writer, Buffer *json, const Part *part, siz
 
 void batch_write_nested_json(BatchCall *batch) {
     Writer writer = {.arena = batch->call.arena,
+                     .as_hive = batch->call.function->variant == DIALECT_HIVE,
                      .shapes = batch_get(&batch->arguments[1], 0).bytes,
                      .zone = time_zone_find(batch_get(&batch->arguments[2], 0).bytes)};
     Part root = describe(&writer, batch->arguments[0].vector);

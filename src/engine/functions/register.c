@@ -52,7 +52,7 @@ static bool prepare(BatchCall *batch, duckdb_data_chunk input, duckdb_vector out
         batch->arguments[i] = shaped_column(vector, shapes, i + 1);
     }
     batch->result = shaped_column(output, shapes, 0);
-    call->kind = batch->result.kind;
+    call->kind = batch_is_listed(&batch->result) ? VALUE_BYTES : batch->result.kind;
     call->scale = batch->result.scale;
     call->precision = precision_of(output);
     return true;
@@ -63,9 +63,15 @@ static void compute_rows(BatchCall *batch) {
     Value *values = arena_array(call->arena, Value, call->count);
     call->arguments = values;
     size_t bytes = 0;
+    Buffer **items = arena_array(call->arena, Buffer *, call->count);
+    for (size_t i = 0; i < call->count; i++) {
+        items[i] = batch_is_listed(&batch->arguments[i]) ? buffer_create(call->arena) : NULL;
+    }
+    bool gives_items = batch_is_listed(&batch->result);
     for (size_t row = 0; row < batch->rows && call->error->code == ERROR_NONE; row++) {
         for (size_t i = 0; i < call->count; i++) {
-            values[i] = batch_get(&batch->arguments[i], row);
+            values[i] = items[i] ? batch_get_items(&batch->arguments[i], row, items[i])
+                                 : batch_get(&batch->arguments[i], row);
         }
         Value result = function_evaluate(call);
         bytes += result.kind == VALUE_TEXT || result.kind == VALUE_BYTES ? result.bytes.length : 0;
@@ -75,7 +81,11 @@ static void compute_rows(BatchCall *batch) {
                                "one batch of rows. Make them shorter",
                                call->function->name);
         }
-        batch_set(&batch->result, row, result);
+        if (gives_items && result.kind != VALUE_NULL) {
+            batch_set_items(&batch->result, row, call_items(result));
+        } else {
+            batch_set(&batch->result, row, result);
+        }
     }
 }
 

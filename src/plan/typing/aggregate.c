@@ -1,6 +1,7 @@
 /* Aggregate and window functions. */
 #include "plan/typing/aggregate.h"
 
+#include "plan/hive/hive.h"
 #include "plan/typing/formula.h"
 #include "plan/typing/function.h"
 #include "plan/typing/operand.h"
@@ -255,7 +256,10 @@ static const Aggregate *find_aggregate(const char *name) {
     return NULL;
 }
 
-bool typing_is_aggregate(const char *name) {
+bool typing_is_aggregate(const Typing *typing, const char *name) {
+    if (typing_is_hive(typing)) {
+        return hive_is_aggregate(name);
+    }
     const Aggregate *aggregate = find_aggregate(name);
     return aggregate && !aggregate->needs_window;
 }
@@ -266,6 +270,9 @@ bool typing_is_window_function(const char *name) {
 }
 
 Expression *typing_aggregate(Typing *typing, const AggregateCall *call, Error *error) {
+    if (typing_is_hive(typing)) {
+        return hive_aggregate(typing, call, error);
+    }
     const Aggregate *aggregate = find_aggregate(call->name);
     if (!aggregate || (aggregate->needs_window && !call->window)) {
         error_set(error, ERROR_BAD_WINDOW_USE,

@@ -1,5 +1,6 @@
 /* Strict assignment to a column. Each function here takes the value, the column's name, and then
  * what it needs to know of the column's type. */
+#include "plan/hive/hive.h"
 #include "plan/typing/characters.h"
 #include "plan/typing/formula.h"
 #include "plan/typing/function.h"
@@ -369,6 +370,12 @@ static Expression *assign_nested(Typing *typing, Expression *value, const Field 
 }
 
 Expression *typing_assign(Typing *typing, Expression *value, const Field *target, Error *error) {
+    if (typing_is_hive(typing)) {
+        Typing mysql = typing_as_mysql(typing);
+        bool casts = typing->strict && type_equals(hive_type_for(target->type), target->type);
+        value = casts ? hive_cast(typing, value, target->type, error) : value;
+        return value ? typing_assign(&mysql, value, target, error) : NULL;
+    }
     Type type = target->type;
     /* The length in a computed string's type is only an estimate. */
     bool fits =

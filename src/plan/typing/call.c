@@ -89,6 +89,24 @@ int64_t call_integer(const Call *call, size_t index, int64_t otherwise) {
     return index < call->count ? call->arguments[index].integer : otherwise;
 }
 
+Values call_items(Value array) {
+    return (Values){.items = (Value *)array.bytes.data,
+                    .count = array.bytes.length / sizeof(Value)};
+}
+
+void call_add_item(Call *call, Value item) {
+    if (call->buffer->length <= CALL_MAX_RESULT_LENGTH) {
+        buffer_append(call->buffer, &item, sizeof item);
+    } else {
+        call_fail(call, ERROR_RESULT_TOO_LARGE, "The result of %s() has over %zu elements",
+                  call->function->name, CALL_MAX_RESULT_LENGTH / sizeof item);
+    }
+}
+
+Value call_array(Call *call) {
+    return value_bytes((Slice){call->buffer->data, call->buffer->length});
+}
+
 const TimeZone *call_zone(Call *call, size_t index) {
     if (!call->state) {
         call->state = (void *)(index < call->count ? time_zone_find(call->arguments[index].bytes)

@@ -48,5 +48,11 @@ Value call_string(Call *call);
 const char *call_show(Call *call, Value value);
 /* An optional integer argument. */
 int64_t call_integer(const Call *call, size_t index, int64_t otherwise);
+/* An array or a map of plain values is a VALUE_BYTES that holds the Values of its items: of a map,
+ * each key and then its value. Those of an argument are the call's to change; a NULL has none. */
+Values call_items(Value array);
+/* These two build such a result in the buffer. An item's text must last until the row is done. */
+void call_add_item(Call *call, Value item);
+Value call_array(Call *call);
 /* The zone that a constant argument names; UTC if there is no such argument. It uses `state`. */
 const TimeZone *call_zone(Call *call, size_t index);

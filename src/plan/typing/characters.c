@@ -39,16 +39,25 @@ size_t string_find(Slice string, Slice needle, size_t from) {
     return found ? (size_t)(found - string.data) : SIZE_MAX;
 }
 
+int32_t character_take(Slice *text) {
+    const uint8_t *bytes = (const uint8_t *)text->data;
+    size_t length = 0;
+    UChar32 character = 0;
+    U8_NEXT_UNSAFE(bytes, length, character);
+    *text = (Slice){text->data + length, text->length - length};
+    return character;
+}
+
+void character_append(Buffer *buffer, int32_t character) {
+    uint8_t *room = (uint8_t *)buffer_reserve(buffer, U8_MAX_LENGTH);
+    size_t written = 0;
+    U8_APPEND_UNSAFE(room, written, (uint32_t)character);
+    buffer->length += written;
+}
+
 void append_mapped(Buffer *buffer, Slice text, int32_t (*image)(int32_t character)) {
-    const uint8_t *bytes = (const uint8_t *)text.data;
-    for (size_t offset = 0; offset < text.length;) {
-        UChar32 character = 0;
-        U8_NEXT_UNSAFE(bytes, offset, character);
-        uint32_t mapped = (uint32_t)image(character);
-        uint8_t *room = (uint8_t *)buffer_reserve(buffer, U8_MAX_LENGTH);
-        size_t written = 0;
-        U8_APPEND_UNSAFE(room, written, mapped);
-        buffer->length += written;
+    while (text.length > 0) {
+        character_append(buffer, image(character_take(&text)));
     }
 }
 

@@ -11,6 +11,9 @@ Value string_part(Value string, size_t from, size_t to);
 /* The offset of the first `needle` at or after `from`; SIZE_MAX if there is none. */
 size_t string_find(Slice string, Slice needle, size_t from);
 
+/* Takes the first character off valid UTF-8 that is not empty. */
+int32_t character_take(Slice *text);
+void character_append(Buffer *buffer, int32_t character);
 /* Appends valid UTF-8 with each character replaced by its image, such as u_toupper's. */
 void append_mapped(Buffer *buffer, Slice text, int32_t (*image)(int32_t character));
 /* The character without case or accent: what a _ci collation compares. */

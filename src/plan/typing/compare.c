@@ -1,5 +1,6 @@
 /* Comparisons, and the keys by which values are grouped and sorted. Wherever it can, a constant is
  * converted to the other side's type, so that a column stays bare and scans can prune by it. */
+#include "plan/hive/hive.h"
 #include "plan/typing/characters.h"
 #include "plan/typing/function.h"
 #include "plan/typing/moment.h"
@@ -174,6 +175,12 @@ static void align_numbers(Typing *typing, Expression **left, Expression **right)
 }
 
 void typing_make_comparable(Typing *typing, Expression **left, Expression **right) {
+    if (typing_is_hive(typing)) {
+        Typing mysql = typing_as_mysql(typing);
+        hive_align(typing, left, right);
+        typing_make_comparable(&mysql, left, right);
+        return;
+    }
     if (expression_is_constant(*left) && !expression_is_constant(*right)) {
         typing_make_comparable(typing, right, left);
         return;

@@ -1,4 +1,5 @@
 /* CASE and the functions that pick one of their arguments, and the type that holds any of them. */
+#include "plan/hive/hive.h"
 #include "plan/typing/characters.h"
 #include "plan/typing/function.h"
 #include "plan/typing/operand.h"
@@ -92,6 +93,9 @@ static bool common_nested_type(Typing *typing, Expressions values, Type *type, E
 }
 
 bool typing_common_type(Typing *typing, Expressions values, Type *type, Error *error) {
+    if (typing_is_hive(typing)) {
+        return hive_common_type(typing, values, type, error);
+    }
     Survey survey = take_survey(values);
     *type = survey.first;
     if (survey.same_type) {

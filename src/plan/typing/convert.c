@@ -1,5 +1,6 @@
 /* Implicit conversions and CAST. Both are lenient: a bad value gives a warning, and the nearest
  * value or NULL. Assignments to columns are in assign.c. */
+#include "plan/hive/hive.h"
 #include "plan/typing/characters.h"
 #include "plan/typing/formula.h"
 #include "plan/typing/function.h"
@@ -288,6 +289,9 @@ static Expression *convert_plainly(Typing *typing, Expression *value, Type type)
 }
 
 Expression *typing_convert(Typing *typing, Expression *value, Type type) {
+    if (typing_is_hive(typing)) {
+        return hive_convert(typing, value, type);
+    }
     if (type_equals(value->type, type) || type.kind == TYPE_NULL) {
         return value;
     }
@@ -414,6 +418,9 @@ static Expression *cast_to_string(Typing *typing, Expression *value, Type type) 
 }
 
 Expression *typing_cast(Typing *typing, Expression *value, Type type, Error *error) {
+    if (typing_is_hive(typing)) {
+        return hive_cast(typing, value, type, error);
+    }
     if (type.kind == TYPE_BIGINT) {
         return as_bits(typing, value, type);
     }

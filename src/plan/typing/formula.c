@@ -31,13 +31,20 @@ typedef struct Alignment {
     int scale;
 } Alignment;
 
-static Alignment align(char step, int left, int right) {
+typedef struct Formula {
+    Slice steps;
+    const Value *operands;
+    int least_scale; /* of a quotient */
+} Formula;
+
+static Alignment align(const Formula *formula, char step, int left, int right) {
     if (step == '*') {
         return (Alignment){.scale = left + right};
     }
     if (step == '/') {
         int scale = MAXIMUM(to_whole_words(left) + to_whole_words(right),
                             to_whole_words(left + right + DIVISION_INCREMENT));
+        scale = MAXIMUM(scale, formula->least_scale);
         return (Alignment){.left = scale + right - left, .scale = scale};
     }
     int common = MAXIMUM(left, right);
@@ -79,9 +86,9 @@ static Status narrow_step(char step, Int128 *left, Int128 right, Alignment align
                : STATUS_DONE;
 }
 
-static Status run_narrow(const Call *call, Value *result) {
-    Slice steps = call->arguments[0].bytes;
-    const Value *operand = call->arguments + 1;
+static Status run_narrow(const Formula *formula, Value *result) {
+    Slice steps = formula->steps;
+    const Value *operand = formula->operands;
     Value stack[MAX_STEPS];
     size_t depth = 0;
     for (size_t i = 0; i < steps.length; i++) {
@@ -95,7 +102,7 @@ static Status run_narrow(const Call *call, Value *result) {
         } else if (depth >= 2) {
             Value right = stack[--depth];
             Value *left = &stack[depth - 1];
-            Alignment alignment = align(step, left->scale, right.scale);
+            Alignment alignment = align(formula, step, left->scale, right.scale);
             Status status = narrow_step(step, &left->unscaled, right.unscaled, alignment);
             if (status != STATUS_DONE) {
                 return status;
@@ -132,11 +139,12 @@ static bool shift_wide(BIGNUM *number, int digits) {
     return done;
 }
 
-static Status wide_step(BN_CTX *context, char step, Wide *left, Wide right) {
+static Status wide_step(const Formula *formula, BN_CTX *context, char step, Wide *left,
+                        Wide right) {
     if (divides(step) && BN_is_zero(right.number)) {
         return STATUS_DIVIDED_BY_ZERO;
     }
-    Alignment alignment = align(step, left->scale, right.scale);
+    Alignment alignment = align(formula, step, left->scale, right.scale);
     BIGNUM *result = BN_CTX_get(context);
     bool done = result && shift_wide(left->number, alignment.left) &&
                 shift_wide(right.number, alignment.right);
@@ -157,9 +165,9 @@ static Status wide_step(BN_CTX *context, char step, Wide *left, Wide right) {
 }
 
 /* The result is text, in the call's buffer. */
-static Status run_wide(Call *call, BN_CTX *context, Value *result) {
-    Slice steps = call->arguments[0].bytes;
-    const Value *operand = call->arguments + 1;
+static Status run_wide(Call *call, const Formula *formula, BN_CTX *context, Value *result) {
+    Slice steps = formula->steps;
+    const Value *operand = formula->operands;
     Wide stack[MAX_STEPS];
     size_t depth = 0;
     Status status = STATUS_DONE;
@@ -172,7 +180,7 @@ static Status run_wide(Call *call, BN_CTX *context, Value *result) {
             BN_set_negative(top, step == FORMULA_NEGATE && !BN_is_negative(top));
         } else if (depth >= 2) {
             depth--;
-            status = wide_step(context, step, &stack[depth - 1], stack[depth]);
+            status = wide_step(formula, context, step, &stack[depth - 1], stack[depth]);
         }
     }
     char *digits = status == STATUS_DONE && depth == 1 ? BN_bn2dec(stack[0].number) : NULL;
@@ -185,18 +193,27 @@ static Status run_wide(Call *call, BN_CTX *context, Value *result) {
     return STATUS_DONE;
 }
 
-static Value evaluate_formula(Call *call) {
+Value formula_compute(Call *call, Slice steps, const Value *operands, int least_scale) {
+    Formula formula = {.steps = steps, .operands = operands, .least_scale = least_scale};
     Value result = {0};
-    Status status = run_narrow(call, &result);
+    Status status = run_narrow(&formula, &result);
     BN_CTX *context = status == STATUS_OVERFLOW ? BN_CTX_new() : NULL;
     if (context) {
         BN_CTX_start(context);
-        status = run_wide(call, context, &result);
+        status = run_wide(call, &formula, context, &result);
         BN_CTX_end(context);
         BN_CTX_free(context);
     }
     if (status != STATUS_DONE) {
         return status == STATUS_OVERFLOW ? call_out_of_range(call) : call_divided_by_zero(call);
+    }
+    return result;
+}
+
+static Value evaluate_formula(Call *call) {
+    Value result = formula_compute(call, call->arguments[0].bytes, call->arguments + 1, 0);
+    if (result.kind == VALUE_NULL) {
+        return result;
     }
     if (call->kind == VALUE_DOUBLE) {
         return value_double(number_to_double(call, result));

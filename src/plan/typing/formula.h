@@ -3,6 +3,7 @@
  * with as many digits as it takes and rounded once, to the type that is wanted of it. */
 #pragma once
 
+#include "plan/typing/call.h"
 #include "plan/typing/typing.h"
 
 /* The steps of a formula, in postfix order. The others are + - * / and %. */
@@ -18,3 +19,6 @@ enum {
 Expression *formula_apply(Typing *typing, char step, Type type, Expressions operands);
 /* A formula's result as another number type, rounded from all of its digits. */
 Expression *formula_as(Typing *typing, const Expression *formula, Type type);
+/* Runs steps on exact numbers, for a function's `evaluate`. A quotient is cut off after at least
+ * `least_scale` digits. The result is a decimal, or the text of a longer one. */
+Value formula_compute(Call *call, Slice steps, const Value *operands, int least_scale);

@@ -2,6 +2,7 @@
 #include "plan/typing/function.h"
 
 #include "db/quote.h"
+#include "plan/hive/rules.h"
 #include "plan/typing/operand.h"
 
 #include <ctype.h>
@@ -50,7 +51,7 @@ static const char *const aliases[][2] = {
     {"size", "cardinality"},
 };
 
-const Function *function_find(Slice name) {
+static const Function *find_mysql(Slice name) {
     for (size_t i = 0; name.length > 0 && i < COUNT_OF(families); i++) {
         for (const Function *function = families[i]; function->name; function++) {
             if (function->name[0] == name.data[0] && slice_is(name, function->name)) {
@@ -61,23 +62,35 @@ const Function *function_find(Slice name) {
     return NULL;
 }
 
+const Function *function_find(Slice name) {
+    size_t prefix = strlen(HIVE_PREFIX);
+    return name.length > prefix && memcmp(name.data, HIVE_PREFIX, prefix) == 0
+               ? hive_function_find((Slice){name.data + prefix, name.length - prefix})
+               : find_mysql(name);
+}
+
 static const Function *find_callable(Arena *arena, const char *name) {
     char *lowered = arena_text(arena, name);
     for (char *next = lowered; *next; next++) {
         *next = (char)tolower((unsigned char)*next);
     }
-    const Function *function = function_find(slice_of(lowered));
+    const Function *function = find_mysql(slice_of(lowered));
     for (size_t i = 0; !function && i < COUNT_OF(aliases); i++) {
         if (strcmp(lowered, aliases[i][0]) == 0) {
-            function = function_find(slice_of(aliases[i][1]));
+            function = find_mysql(slice_of(aliases[i][1]));
         }
     }
     return function && function->signature ? function : NULL;
 }
 
-/* The letter of a parameter, or 0 if the function has none so far along. */
-static char parameter_letter(const char *signature, size_t index) {
-    for (const char *next = signature; *next; next++) {
+bool typing_has_function(Typing *typing, const char *name) {
+    return typing_is_aggregate(typing, name) || typing_is_window_function(name) ||
+           (typing_is_hive(typing) ? hive_has_function(typing->arena, name)
+                                   : find_callable(typing->arena, name) != NULL);
+}
+
+char function_parameter(const Function *function, size_t index) {
+    for (const char *next = function->signature; *next; next++) {
         if (*next == '*') {
             return next[-1];
         }
@@ -88,9 +101,9 @@ static char parameter_letter(const char *signature, size_t index) {
     return 0;
 }
 
-static bool takes_count(const char *signature, size_t count) {
-    return count >= strcspn(signature, "|*") &&
-           (count == 0 || parameter_letter(signature, count - 1) != 0);
+bool function_takes_count(const Function *function, size_t count) {
+    return count >= strcspn(function->signature, "|*") &&
+           (count == 0 || function_parameter(function, count - 1) != 0);
 }
 
 static Expression *convert_argument(Typing *typing, Expression *argument, char letter,
@@ -121,10 +134,11 @@ static Expression *convert_argument(Typing *typing, Expression *argument, char l
     }
 }
 
-static Expressions convert_arguments(Typing *typing, const char *signature, Expressions arguments) {
+static Expressions convert_arguments(Typing *typing, const Function *function,
+                                     Expressions arguments) {
     Expressions strings = {0};
     for (size_t i = 0; i < arguments.count; i++) {
-        if (parameter_letter(signature, i) == 's') {
+        if (function_parameter(function, i) == 's') {
             vector_push(typing->arena, &strings, arguments.items[i]);
         }
     }
@@ -132,7 +146,7 @@ static Expressions convert_arguments(Typing *typing, const char *signature, Expr
     Expressions converted = {0};
     for (size_t i = 0; i < arguments.count; i++) {
         Expression *argument = convert_argument(typing, arguments.items[i],
-                                                parameter_letter(signature, i), wants_bytes);
+                                                function_parameter(function, i), wants_bytes);
         vector_push(typing->arena, &converted, argument);
     }
     return converted;
@@ -142,7 +156,7 @@ static Type string_result_type(const Function *function, Expressions arguments) 
     bool is_bytes = function->result == RESULT_BYTES;
     uint64_t length = function->length;
     for (size_t i = 0; i < arguments.count; i++) {
-        char letter = parameter_letter(function->signature, i);
+        char letter = function_parameter(function, i);
         is_bytes |= function->result == RESULT_STRING && letter == 's' &&
                     type_is_binary(arguments.items[i]->type);
         if (letter != 'i') {
@@ -192,16 +206,19 @@ Type function_result_type(const Function *function, Expressions arguments) {
 }
 
 Expression *typing_call(Typing *typing, const char *name, Expressions arguments, Error *error) {
+    if (typing_is_hive(typing)) {
+        return hive_function_call(typing, name, arguments, error);
+    }
     const Function *function = find_callable(typing->arena, name);
     if (!function) {
         error_set(error, ERROR_UNKNOWN_FUNCTION, "FUNCTION %s%s%s does not exist",
                   typing->database ? typing->database : "", typing->database ? "." : "", name);
         return NULL;
     }
-    if (!takes_count(function->signature, arguments.count)) {
+    if (!function_takes_count(function, arguments.count)) {
         return wrong_argument_count(name, error);
     }
-    arguments = convert_arguments(typing, function->signature, arguments);
+    arguments = convert_arguments(typing, function, arguments);
     if (function->build) {
         return function->build(typing, function, arguments, error);
     }
@@ -317,7 +334,8 @@ static size_t string_size(const Expression *constant) {
 
 static Expression *try_to_fold(Typing *typing, const Function *function, Type type,
                                Expressions arguments) {
-    if (!function->evaluate || function->flags & FUNCTION_VOLATILE || !all_constant(arguments)) {
+    if (!function->evaluate || function->flags & FUNCTION_VOLATILE || !all_constant(arguments) ||
+        type_is_nested(type)) {
         return NULL;
     }
     size_t allowed = MAX_FOLDED_GROWTH;
@@ -335,7 +353,7 @@ Expression *function_apply_as(Typing *typing, const Function *function, const ch
     if (folded) {
         return folded;
     }
-    if (!sql || (function->evaluate && all_constant(arguments))) {
+    if (!sql || (function->evaluate && all_constant(arguments) && !type_is_nested(type))) {
         return function_defer(typing, function, type, arguments);
     }
     return make_call(typing, function, sql, type, arguments);

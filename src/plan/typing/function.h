@@ -7,6 +7,8 @@
 typedef enum Result {
     RESULT_OWN, /* `build`, or whoever applies an inner function, gives the type */
     RESULT_BOOLEAN,
+    RESULT_INT, /* this and RESULT_TEXT_ARRAY: only in HiveQL's rows */
+    RESULT_TEXT_ARRAY,
     RESULT_INTEGER,
     RESULT_UNSIGNED,
     RESULT_DOUBLE,
@@ -59,6 +61,10 @@ extern const Function arithmetic_functions[], assignment_functions[], clock_func
 
 /* By its exact name, inner functions included. NULL if there is none. */
 const Function *function_find(Slice name);
+
+/* The letter of a parameter, or 0 if the function has none so far along. */
+char function_parameter(const Function *function, size_t index);
+bool function_takes_count(const Function *function, size_t count);
 
 /* What the row's `result` says. */
 Type function_result_type(const Function *function, Expressions arguments);

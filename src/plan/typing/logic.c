@@ -1,4 +1,5 @@
 /* Truth values and SQL's three-valued logic. */
+#include "plan/hive/hive.h"
 #include "plan/typing/operand.h"
 
 static Expression *truth_constant(Typing *typing, bool truth) {
@@ -6,7 +7,8 @@ static Expression *truth_constant(Typing *typing, bool truth) {
 }
 
 Expression *typing_condition(Typing *typing, Expression *value) {
-    if (value->type.kind == TYPE_BOOLEAN || value->type.kind == TYPE_NULL) {
+    if (value->type.kind == TYPE_BOOLEAN || value->type.kind == TYPE_NULL ||
+        typing_is_hive(typing)) {
         return typing_convert(typing, value, type_of(TYPE_BOOLEAN));
     }
     value = value->origin == ORIGIN_FORMULA ? as_double(typing, value) : as_number(typing, value);

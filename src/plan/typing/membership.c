@@ -1,6 +1,7 @@
 /* One value against several: IN, BETWEEN, FIELD and INTERVAL.
  * DuckDB copies the operand of IN and BETWEEN for each comparison. A volatile one would then differ
  * between them, and nested ones grow exponentially; Tarn's own functions take such operands. */
+#include "plan/hive/hive.h"
 #include "plan/typing/function.h"
 #include "plan/typing/operand.h"
 
@@ -55,6 +56,10 @@ Expression *typing_in(Typing *typing, Expression *value, Expressions list) {
     for (size_t i = 0; i < list.count; i++) {
         Expression *left = value;
         Expression *item = list.items[i];
+        if (typing->dialect == DIALECT_HIVE && type_is_text(left->type) &&
+            type_is_numeric(item->type)) {
+            item = hive_convert(typing, item, type_of(TYPE_TEXT));
+        }
         typing_make_comparable(typing, &left, &item);
         if (expression_is_constant(left) || list.count == 1) {
             Expression *equal = compare_plainly(typing, OPERATION_EQUAL, left, item);

@@ -1,4 +1,5 @@
 /* Arrays, maps and structs: reaching into them, building them, and their common types. */
+#include "plan/hive/hive.h"
 #include "plan/typing/function.h"
 #include "plan/typing/operand.h"
 
@@ -15,7 +16,8 @@ Expression *nested_as_json(Typing *typing, Expression *value) {
     Buffer shapes = {0};
     append_leaf_shapes(&shapes, value->type);
     Expression *leaves = text_constant(typing, buffer_finish(&shapes, typing->arena));
-    return function_apply_named(typing, "nested_json", type_of(TYPE_JSON),
+    return function_apply_named(typing, typing_is_hive(typing) ? "nested_hive_json" : "nested_json",
+                                type_of(TYPE_JSON),
                                 EXPRESSIONS(value, leaves, zone_constant(typing)));
 }
 
@@ -83,6 +85,9 @@ static Expression *nullable_call(Typing *typing, const char *sql, Type type,
 }
 
 Expression *typing_field(Typing *typing, Expression *value, const char *name, Error *error) {
+    if (value->type.kind == TYPE_ARRAY && typing_is_hive(typing)) {
+        return hive_field_of_each(typing, value, name, error);
+    }
     const Field *field =
         value->type.kind == TYPE_STRUCT ? fields_find(&value->type.fields, name) : NULL;
     if (!field) {
@@ -107,6 +112,9 @@ static Expression *as_key(Typing *typing, Expression *key, Type type) {
 }
 
 Expression *typing_subscript(Typing *typing, Expression *value, Expression *index, Error *error) {
+    if (typing_is_hive(typing)) {
+        return hive_subscript(typing, value, index, error);
+    }
     Type type = value->type;
     if (type.kind == TYPE_MAP) {
         return nullable_call(typing, "map_extract_value($1,$2)", type.fields.items[1].type,
@@ -120,9 +128,7 @@ Expression *typing_subscript(Typing *typing, Expression *value, Expression *inde
                          EXPRESSIONS(value, as_integer(typing, index)));
 }
 
-static Expression *build_array(Typing *typing, const Function *function, Expressions arguments,
-                               Error *error) {
-    (void)function;
+Expression *nested_array(Typing *typing, Expressions arguments, Error *error) {
     Type element = {0};
     if (!typing_common_type(typing, arguments, &element, error)) {
         return NULL;
@@ -136,6 +142,12 @@ static Expression *build_array(Typing *typing, const Function *function, Express
                           ? "CAST([] AS INTEGER[])"
                           : list_template(typing, "list_value(", ",", ")", 1, elements.count);
     return nullable_call(typing, sql, type_array(typing->arena, element), elements);
+}
+
+static Expression *build_array(Typing *typing, const Function *function, Expressions arguments,
+                               Error *error) {
+    (void)function;
+    return nested_array(typing, arguments, error);
 }
 
 /* Takes the arguments apart: name, value, name, value. */
@@ -231,7 +243,8 @@ static Expression *build_array_contains(Typing *typing, const Function *function
 
 const Function nested_functions[] = {
     /* No Value holds its argument, so engine/functions computes it. */
-    {"nested_json", .flags = FUNCTION_TOTAL},
+    {"nested_json", .flags = FUNCTION_TOTAL, .variant = DIALECT_MYSQL},
+    {"nested_hive_json", .flags = FUNCTION_TOTAL, .variant = DIALECT_HIVE},
     {"array", "|a*", .build = build_array},
     {"map", "|a*", .build = build_map},
     {"named_struct", "aa*", .build = build_struct},

@@ -89,6 +89,8 @@ Expression *as_local(Typing *typing, Expression *value);
 Expression *as_member_number(Typing *typing, Expression *value);
 /* Text with case and accents taken out, character for character. */
 Expression *as_folded(Typing *typing, Expression *text);
+/* An array of the values, in their common type. */
+Expression *nested_array(Typing *typing, Expressions arguments, Error *error);
 /* The JSON text of an array, a map or a struct. */
 Expression *nested_as_json(Typing *typing, Expression *value);
 /* Any value as a JSON value: text becomes a JSON string, and is not parsed. */

@@ -1,14 +1,23 @@
-/* MySQL's meaning of expressions. Each call takes bound operands, none of them NULL pointers, and
- * returns a typed expression in which every conversion is explicit. Operations on constants give
- * constants. A call that takes no Error cannot fail. Lists are copied. */
+/* The meaning of expressions: MySQL's, unless the dialect is one of those of plan/hive/. Each call
+ * takes bound operands, none of them NULL pointers, and returns a typed expression in which every
+ * conversion is explicit. Operations on constants give constants. A call that takes no Error cannot
+ * fail. Lists are copied. */
 #pragma once
 
 #include "base/error.h"
 #include "plan/expression.h"
 
+typedef enum Dialect {
+    DIALECT_MYSQL,
+    DIALECT_HIVE,
+    DIALECT_SPARK, /* only of a view that Spark stored */
+} Dialect;
+
 /* What a statement's expressions depend on. The binder fills it once. */
 typedef struct Typing {
     Arena *arena;
+    Dialect dialect; /* the session's; within a view or a stored function, its own */
+    bool ansi;       /* Spark's ANSI mode: a failed cast or an overflow is an error */
     const TimeZone *zone;
     int64_t now; /* the instant at which the statement began */
     /* In a write, what would be a warning (division by zero, 'x' + 1) is an error. */
@@ -29,6 +38,16 @@ typedef struct Typing {
     uint64_t group_concat_max_len; /* 0 for no limit */
 } Typing;
 
+static inline bool typing_is_hive(const Typing *typing) {
+    return typing->dialect != DIALECT_MYSQL;
+}
+
+static inline Typing typing_as_mysql(const Typing *typing) {
+    Typing mysql = *typing;
+    mysql.dialect = DIALECT_MYSQL;
+    return mysql;
+}
+
 /* A literal, parameter or variable, with the type that MySQL gives it. */
 Expression *typing_constant(Typing *typing, Value value);
 /* 0x41, x'41' and b'1': bytes, but a number wherever one is wanted. */
@@ -45,6 +64,9 @@ Expression *typing_temporal_literal(Typing *typing, TypeKind kind, Slice text, E
  *   "trim" "ltrim" "rtrim" (text[, what]);  "position" (what, text);  "substring" (text, from[, n])
  * A unit is a text constant such as 'DAY' or 'hour_minute'. */
 Expression *typing_call(Typing *typing, const char *name, Expressions arguments, Error *error);
+
+/* Whether the dialect has a built-in function of any kind by this name. */
+bool typing_has_function(Typing *typing, const char *name);
 
 /* INTERVAL amount unit, as a BIGINT count of months, or else of microseconds. */
 Expression *typing_interval(Typing *typing, Expression *amount, const char *unit, bool *in_months,
@@ -83,7 +105,8 @@ Expression *typing_convert(Typing *typing, Expression *value, Type type);
  * and TYPE_BLOB. */
 Expression *typing_cast(Typing *typing, Expression *value, Type type, Error *error);
 /* A strict assignment: the result has the target's type, and a value that does not fit it is an
- * error, here for a constant and otherwise when it is computed. NULL passes. */
+ * error, here for a constant and otherwise when it is computed. NULL passes. In a write,
+ * HiveQL casts the value first, and so stores NULL for one that does not fit. */
 Expression *typing_assign(Typing *typing, Expression *value, const Field *target, Error *error);
 /* COLLATE, with the collation's name. */
 Expression *typing_collate(Typing *typing, Expression *value, const char *collation, Error *error);
@@ -100,6 +123,7 @@ Expression *typing_subscript(Typing *typing, Expression *value, Expression *inde
 typedef struct AggregateOrder {
     Expression *key; /* as written, not a sort key */
     bool descending;
+    bool nulls_first; /* only collect_list and collect_set heed it */
 } AggregateOrder;
 
 typedef struct AggregateCall {
@@ -111,7 +135,7 @@ typedef struct AggregateCall {
     struct Window *window;        /* if it has OVER */
 } AggregateCall;
 
-bool typing_is_aggregate(const char *name);
+bool typing_is_aggregate(const Typing *typing, const char *name);
 /* ROW_NUMBER, LAG and the others that need OVER. */
 bool typing_is_window_function(const char *name);
 /* Either kind of function. The result is calls over one or more EXPRESSION_AGGREGATE nodes, or with

@@ -1,0 +1,32 @@
+/* Values to and from text, as Hive and Java write and read them. Safe from any thread. */
+#pragma once
+
+#include "algebra/value.h"
+
+/* A positive number as digits times ten to the exponent: the fewest that read back as it. */
+typedef struct Digits {
+    uint64_t digits;
+    int count;
+    int exponent;
+} Digits;
+
+Digits hive_shortest_digits(double real, bool is_float);
+/* Rounds those digits to `places` after the point, half away from zero or else half to even. */
+double hive_round_double(double real, bool is_float, int64_t places, bool to_even);
+Value hive_without_trailing_zeros(Value decimal);
+
+/* As Hive prints a value that is not NULL: true, 1.0E10, 2024-01-31 12:00:00.5. A TIMESTAMP is
+ * shown in UTC. */
+void hive_append_value(Buffer *buffer, Value value);
+
+/* These allow white space at either end, and return false for anything else that is no value. */
+
+/* Digits after a point are dropped. */
+MUST_USE bool hive_parse_integer(Slice text, int64_t *integer);
+MUST_USE bool hive_parse_double(Slice text, double *real);
+/* 2024-1-31, with or without a time of day. */
+MUST_USE bool hive_parse_timestamp(Slice text, int64_t *micros);
+/* Takes the date off the start of the text. A space or a T may follow it, and then anything. */
+MUST_USE bool hive_parse_date(Slice text, int64_t *days);
+/* 12:58:59.5 */
+MUST_USE bool hive_parse_time(Slice text, int64_t *micros);
