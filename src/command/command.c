@@ -15,6 +15,7 @@
 #include "command/show/show.h"
 #include "command/sync.h"
 #include "command/system.h"
+#include "command/view.h"
 
 typedef bool (*Handler)(Command *command, Error *error);
 
@@ -65,9 +66,9 @@ static const struct {
     [NODE_USE] = {.run = use},
     [NODE_CREATE_TABLE] = {.run = command_create_table, .defines = true},
     [NODE_ALTER_TABLE] = {.run = command_alter_table, .defines = true},
-    [NODE_CREATE_VIEW] = {.run = command_create_view, .defines = true},
+    [NODE_CREATE_VIEW] = {.run = command_create_any_view, .defines = true},
     [NODE_DROP_TABLE] = {.run = command_drop_tables, .defines = true},
-    [NODE_DROP_VIEW] = {.run = command_drop_tables, .defines = true},
+    [NODE_DROP_VIEW] = {.run = command_drop_any_views, .defines = true},
     [NODE_RENAME_TABLE] = {.run = command_rename_tables, .defines = true},
     [NODE_TRUNCATE] = {.run = command_truncate, .defines = true},
     [NODE_REFRESH_TABLE] = {.run = command_catalog},

@@ -227,7 +227,7 @@ static bool describe_view(const Command *command, LocalTable *table, Error *erro
     }
     LocalView *view = arena_new(arena, LocalView);
     *view = (LocalView){.text = statement->query_text,
-                        .dialect = "mysql",
+                        .dialect = session->settings.hive ? "hive" : "mysql",
                         .sql_mode = arena_slice_text(arena, sql_mode.bytes),
                         .catalog = session->catalog,
                         .database = session->database};
