@@ -81,7 +81,7 @@ def test_missing_and_built_in_catalogs(db, name):
         (f"{HMS}, PRINCIPAL = 'p', KEYTAB = '/k'", 1210, "KRB5CONF is missing"),
         (f"{HMS}, PRINCIPAL = 'p', KEYTAB = '/k', KRB5CONF = '/c'", 1235, "Kerberos"),
         ("TYPE = 'tarn'", 1210, "WAREHOUSE"),
-        ("TYPE = 'tarn', WAREHOUSE = '/w', STORE = 'mysql://h:1/d'", 1235, "MySQL"),
+        ("TYPE = 'tarn', WAREHOUSE = '/w', STORE = 'mysql://h:1/d'", 1210, "USER"),
         (f"{ODPS}, STSTOKEN = 't'", 1210, "sts"),
         (f"{ODPS}, COMPRESSION = 'rar'", 1210, "zstd"),
     ],

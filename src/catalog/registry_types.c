@@ -6,6 +6,7 @@
 #include "metastore/hive_type.h"
 #include "metastore/hms/hms.h"
 #include "metastore/rest/rest.h"
+#include "storage/location.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -157,51 +158,87 @@ static bool open_hms(CatalogHost *host, Arena *arena, Catalog *catalog, Error *e
     return true;
 }
 
+/* A remote one is not looked at, since its location may be created later. */
 static bool check_warehouse(const CatalogHost *host, Arena *arena, const Properties *properties,
                             Error *error) {
-    return storage_check(storage_access(arena, host->instance->storage, NULL),
-                         properties_get(properties, "WAREHOUSE"), error);
+    const char *path = path_normalise(arena, properties_get(properties, "WAREHOUSE"), error);
+    return path &&
+           (path_is_local(path)
+                ? storage_check(storage_access(arena, host->instance->storage, NULL), path, error)
+                : storage_credential_keys(path, error) != NULL);
+}
+
+/* NULL for the embedded store. */
+static const char *store_url(const Properties *properties) {
+    const char *store = properties_get(properties, "STORE");
+    return store && !name_equals(store, "embedded") ? store : NULL;
+}
+
+static bool read_mysql_options(Arena *arena, const Properties *properties,
+                               MysqlStoreOptions *options, Error *error) {
+    options->user = properties_get(properties, "USER");
+    options->password = properties_get(properties, "PASSWORD");
+    if (!mysql_store_parse_url(arena, store_url(properties), options)) {
+        return fail(error, ERROR_BAD_ARGUMENT,
+                    "Incorrect STORE: give 'embedded' or mysql://host:port/database, with "
+                    "?ssl=true after it for TLS");
+    }
+    return options->user || fail(error, ERROR_BAD_ARGUMENT, "A STORE in MySQL needs the key USER");
 }
 
 static bool check_tarn(const CatalogHost *host, Arena *arena, const Properties *properties,
                        Error *error) {
-    const char *store = properties_get(properties, "STORE");
-    if (store && text_starts_with(store, "mysql://")) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "This version of Tarn cannot keep a catalog's STORE in MySQL; use 'embedded'");
-    }
-    if (store && !name_equals(store, "embedded")) {
-        return fail(error, ERROR_BAD_ARGUMENT,
-                    "Incorrect STORE: give 'embedded' or mysql://host:port/database");
-    }
-    if (properties_get(properties, "USER") || properties_get(properties, "PASSWORD")) {
+    if (store_url(properties)) {
+        if (!read_mysql_options(arena, properties, &(MysqlStoreOptions){0}, error)) {
+            return false;
+        }
+    } else if (properties_get(properties, "USER") || properties_get(properties, "PASSWORD")) {
         return fail(error, ERROR_BAD_ARGUMENT, "USER and PASSWORD are only for a STORE in MySQL");
     }
     return check_warehouse(host, arena, properties, error);
 }
 
+static RecordDriver *open_mysql_store(Arena *arena, Catalog *catalog, Error *error) {
+    MysqlStoreOptions options = {0};
+    if (!read_mysql_options(arena, &catalog->properties, &options, error)) {
+        return NULL;
+    }
+    catalog->store_key =
+        arena_printf(arena, "mysql://%s/%s", options.address.text, options.database);
+    return mysql_store_open(arena, &options);
+}
+
 /* The store outlives its catalog, as a Hive Metastore would: creating the catalog again with the
  * same name and WAREHOUSE finds it. */
-static bool open_tarn(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
-    const char *warehouse =
-        path_normalise(arena, properties_get(&catalog->properties, "WAREHOUSE"), error);
-    if (!warehouse) {
-        return false;
-    }
-    if (!catalog->store_key) {
+static RecordDriver *open_embedded_store(CatalogHost *host, Arena *arena, Catalog *catalog,
+                                         const char *warehouse) {
+    if (!catalog->store_key || !strchr(catalog->store_key, '@')) {
         catalog->store_key =
             arena_printf(arena, "%s@%s", hive_name_fold(arena, catalog->name), warehouse);
     }
-    EmbeddedOptions options = {
+    DuckDbStoreOptions options = {
         .database = host->instance->database,
         .table = EMBEDDED_TABLE,
         .lock = &host->embedded_lock,
-        .storage = host->instance->storage,
         .key = catalog->store_key,
-        .warehouse = warehouse,
     };
-    catalog->metastore = embedded_open(arena, &options);
-    return true;
+    return duckdb_store_open(arena, &options);
+}
+
+static bool open_tarn(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    EmbeddedOptions options = {
+        .storage = host->instance->storage,
+        .warehouse =
+            path_normalise(arena, properties_get(&catalog->properties, "WAREHOUSE"), error),
+    };
+    if (!options.warehouse) {
+        return false;
+    }
+    options.driver = store_url(&catalog->properties)
+                         ? open_mysql_store(arena, catalog, error)
+                         : open_embedded_store(host, arena, catalog, options.warehouse);
+    catalog->metastore = options.driver ? embedded_open(arena, &options) : NULL;
+    return options.driver != NULL;
 }
 
 static bool check_odps(const CatalogHost *host, Arena *arena, const Properties *properties,
@@ -236,7 +273,7 @@ static const CatalogType TYPES[] = {
 };
 
 bool catalog_types_prepare(DbConnection *connection, Error *error) {
-    return embedded_create_table(connection, EMBEDDED_TABLE, error);
+    return duckdb_store_create_table(connection, EMBEDDED_TABLE, error);
 }
 
 const CatalogType *catalog_type_of(const Properties *properties, Error *error) {

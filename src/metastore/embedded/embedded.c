@@ -8,19 +8,7 @@
 /* Every store has it, at the warehouse itself, so it has no record. */
 #define DEFAULT_DATABASE "default"
 
-static TextList only_name(Arena *arena, const char *name) {
-    TextList names = {0};
-    vector_push(arena, &names, hive_name_fold(arena, name));
-    return names;
-}
-
-static bool insert_one(Records *records, RecordParent parent, const char *name,
-                       const Buffer *definition, Error *error) {
-    Record record = {name, {THRIFT_STRUCT, buffer_slice(definition)}};
-    return records_insert(records, parent, &(RecordList){.items = &record, .count = 1}, error);
-}
-
-static bool check_name(const char *name, ErrorCode code, Error *error) {
+bool embedded_check_name(const char *name, ErrorCode code, Error *error) {
     return hive_name_is_valid(name) ||
            fail(error, code,
                 "Incorrect name '%s': a metastore takes up to 128 ASCII letters, digits and "
@@ -38,7 +26,7 @@ static bool read_database(Records *records, const char *name, MetaDatabase **dat
         };
         return true;
     }
-    TextList names = only_name(records->arena, name);
+    TextList names = records_only_name(records->arena, name);
     RecordList found = {0};
     if (!records_get(records, (RecordParent){0}, &names, &found, error)) {
         return false;
@@ -48,7 +36,7 @@ static bool read_database(Records *records, const char *name, MetaDatabase **dat
            (*database = meta_read_database(records->arena, found.items[0].definition, error));
 }
 
-static MetaDatabase *require_database(Records *records, const char *name, Error *error) {
+MetaDatabase *embedded_require_database(Records *records, const char *name, Error *error) {
     MetaDatabase *database = NULL;
     if (read_database(records, name, &database, error) && !database) {
         meta_refuse_database(records->call, ERROR_UNKNOWN_DATABASE, name, error);
@@ -74,7 +62,7 @@ static bool find_database(MetaCall *call, const char *name, MetaDatabase **datab
 static bool add_database(Records *records, MetaDatabase database, Error *error) {
     Arena *arena = records->arena;
     MetaDatabase *existing = NULL;
-    if (!check_name(database.name, ERROR_BAD_DATABASE_NAME, error) ||
+    if (!embedded_check_name(database.name, ERROR_BAD_DATABASE_NAME, error) ||
         !read_database(records, database.name, &existing, error)) {
         return false;
     }
@@ -91,7 +79,7 @@ static bool add_database(Records *records, MetaDatabase database, Error *error) 
     }
     Buffer *definition = buffer_create(arena);
     meta_write_database(definition, &database, NULL);
-    return insert_one(records, (RecordParent){0}, database.name, definition, error);
+    return records_insert_one(records, (RecordParent){0}, database.name, definition, error);
 }
 
 static bool create_database(MetaCall *call, const MetaDatabase *database, Error *error) {
@@ -113,14 +101,16 @@ static bool remove_database(Records *records, const MetaDatabase *database, Erro
     if (tables.count > 0) {
         return meta_refuse_database(records->call, ERROR_DATABASE_NOT_EMPTY, database->name, error);
     }
-    TextList names = only_name(records->arena, database->name);
-    return records_delete(records, (RecordParent){0}, &names, error);
+    TextList names = records_only_name(records->arena, database->name);
+    return records_delete(records, embedded_functions_of(database->name), NULL, error) &&
+           records_delete(records, (RecordParent){0}, &names, error);
 }
 
 static bool drop_database(MetaCall *call, const char *name, bool delete_data, Error *error) {
     Records records;
-    const MetaDatabase *database =
-        records_begin(call, true, &records, error) ? require_database(&records, name, error) : NULL;
+    const MetaDatabase *database = records_begin(call, true, &records, error)
+                                       ? embedded_require_database(&records, name, error)
+                                       : NULL;
     bool done =
         records_end(&records, database && remove_database(&records, database, error), error);
     /* Unlike Hive, keep a folder that still holds something, such as an external table's files. */
@@ -137,7 +127,7 @@ static bool drop_database(MetaCall *call, const char *name, bool delete_data, Er
 static bool list_tables(MetaCall *call, const char *database, TextList *names, Error *error) {
     Records records;
     bool done = records_begin(call, false, &records, error) &&
-                require_database(&records, database, error) &&
+                embedded_require_database(&records, database, error) &&
                 records_names(&records, (RecordParent){.database = database}, names, error);
     return records_end(&records, done, error);
 }
@@ -162,7 +152,7 @@ static bool read_tables(Records *records, const char *database, const TextList *
 
 static bool read_table(Records *records, const char *database, const char *name, MetaTable **table,
                        Error *error) {
-    TextList names = only_name(records->arena, name);
+    TextList names = records_only_name(records->arena, name);
     MetaTables tables = {0};
     bool done = read_tables(records, database, &names, &tables, error);
     *table = tables.items;
@@ -225,20 +215,26 @@ static bool write_table(Records *records, MetaTable table, Error *error) {
     }
     Buffer *definition = buffer_create(arena);
     meta_write_table(definition, &table, NULL);
-    return insert_one(records, (RecordParent){.database = table.database}, table.name, definition,
-                      error);
+    return records_insert_one(records, (RecordParent){.database = table.database}, table.name,
+                              definition, error);
+}
+
+MetaDatabase *embedded_require_free_name(Records *records, const char *database, const char *name,
+                                         Error *error) {
+    MetaDatabase *found = embedded_require_database(records, database, error);
+    MetaTable *existing = NULL;
+    bool is_free =
+        found && embedded_check_name(name, ERROR_BAD_TABLE_NAME, error) &&
+        read_table(records, database, name, &existing, error) &&
+        (!existing || meta_refuse_table(records->call, ERROR_TABLE_EXISTS, database, name, error));
+    return is_free ? found : NULL;
 }
 
 static bool add_table(Records *records, MetaTable table, Error *error) {
-    const MetaDatabase *database = require_database(records, table.database, error);
-    MetaTable *existing = NULL;
-    if (!database || !check_name(table.name, ERROR_BAD_TABLE_NAME, error) ||
-        !read_table(records, table.database, table.name, &existing, error)) {
+    const MetaDatabase *database =
+        embedded_require_free_name(records, table.database, table.name, error);
+    if (!database) {
         return false;
-    }
-    if (existing) {
-        return meta_refuse_table(records->call, ERROR_TABLE_EXISTS, table.database, table.name,
-                                 error);
     }
     table.create_time = (int32_t)(clock_wall() / 1000000);
     if (strcmp(table.kind, META_VIEW) != 0) {
@@ -260,16 +256,36 @@ static bool create_table(MetaCall *call, const MetaTable *table, Error *error) {
 }
 
 static bool delete_table_record(Records *records, const MetaTable *table, Error *error) {
-    TextList names = only_name(records->arena, table->name);
+    TextList names = records_only_name(records->arena, table->name);
     return records_delete(records, (RecordParent){.database = table->database}, &names, error);
 }
 
-static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
+bool embedded_replace_table(Records *records, const MetaTable *old, MetaTable new, Error *error) {
+    return embedded_forget_stale_statistics(records, old, &new, error) &&
+           delete_table_record(records, old, error) && write_table(records, new, error);
+}
+
+static bool check_base(const MetaCall *call, const MetaTable *table, const char *base,
+                       Error *error) {
+    const char *current = properties_get(&table->parameters, "metadata_location");
+    return !base || (current && strcmp(current, base) == 0) ||
+           meta_refuse_swap(call, table->database, table->name, error);
+}
+
+/* With no base, whatever is there. */
+static bool swap_table(MetaCall *call, const MetaTable *table, const char *base, Error *error) {
     Records records;
-    bool done = records_begin(call, true, &records, error) &&
-                embedded_require_table(&records, table->database, table->name, error) &&
-                delete_table_record(&records, table, error) && write_table(&records, *table, error);
+    const MetaTable *old =
+        records_begin(call, true, &records, error)
+            ? embedded_require_table(&records, table->database, table->name, error)
+            : NULL;
+    bool done = old && check_base(call, old, base, error) &&
+                embedded_replace_table(&records, old, *table, error);
     return records_end(&records, done, error);
+}
+
+static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
+    return swap_table(call, table, NULL, error);
 }
 
 /* Lists the folders that then go: a partition may lie outside its table's. */
@@ -290,6 +306,7 @@ static bool remove_table(Records *records, const char *database, const char *nam
         }
     }
     return delete_table_record(records, table, error) &&
+           records_delete(records, embedded_statistics_of(records->arena, table), NULL, error) &&
            records_delete(records, (RecordParent){table->database, table->name}, NULL, error);
 }
 
@@ -304,6 +321,20 @@ static bool drop_table(MetaCall *call, const char *database, const char *name, b
         embedded_delete_files(&records, folders.items[i]);
     }
     return done;
+}
+
+static RecordDriver *driver_of(const MetaCall *call) {
+    return ((EmbeddedStore *)call->store)->options.driver;
+}
+
+static bool take_lock(MetaCall *call, MetaLock *lock, Error *error) {
+    return driver_of(call)->lock(driver_of(call), call, lock, error);
+}
+
+static bool release_lock(MetaCall *call, const MetaLock *lock, Error *error) {
+    (void)error;
+    driver_of(call)->unlock(call, lock);
+    return true;
 }
 
 static const MetastoreMethods METHODS = {
@@ -323,10 +354,24 @@ static const MetastoreMethods METHODS = {
     .add_partitions = embedded_add_partitions,
     .alter_partitions = embedded_alter_partitions,
     .drop_partition = embedded_drop_partition,
+    .rename_table = embedded_rename_table,
+    .swap_table = swap_table,
+    .get_statistics = embedded_get_statistics,
+    .set_statistics = embedded_set_statistics,
+    .list_functions = embedded_list_functions,
+    .find_function = embedded_find_function,
+    .create_function = embedded_create_function,
+    .drop_function = embedded_drop_function,
 };
 
 Metastore *embedded_open(Arena *arena, const EmbeddedOptions *options) {
     EmbeddedStore *store = arena_new(arena, EmbeddedStore);
-    *store = (EmbeddedStore){.store.methods = &METHODS, .options = *options};
+    MetastoreMethods *methods = arena_copy(arena, &METHODS, sizeof METHODS);
+    if (options->driver->lock) {
+        methods->lock = take_lock;
+        methods->heartbeat = options->driver->heartbeat;
+        methods->unlock = release_lock;
+    }
+    *store = (EmbeddedStore){.store.methods = methods, .options = *options};
     return &store->store;
 }

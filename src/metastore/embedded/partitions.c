@@ -57,8 +57,8 @@ static bool find_existing(Records *records, const MetaTable *table,
     return true;
 }
 
-static Record to_record(Arena *arena, const MetaTable *table, const char *name,
-                        const MetaPartition *partition) {
+Record embedded_partition_record(Arena *arena, const MetaTable *table, const char *name,
+                                 const MetaPartition *partition) {
     Buffer definition = {0};
     meta_write_partition(&definition, table, partition, NULL);
     Record record = {name, {THRIFT_STRUCT, arena_slice(arena, buffer_slice(&definition))}};
@@ -92,7 +92,7 @@ static bool add_new(Records *records, const MetaTable *table, const MetaPartitio
         if (!embedded_make_location(records, &partition.storage.location, error)) {
             return false;
         }
-        vector_push(arena, &added, to_record(arena, table, name, &partition));
+        vector_push(arena, &added, embedded_partition_record(arena, table, name, &partition));
     }
     return records_insert(records, parent_of(table), &added, error);
 }
@@ -120,7 +120,7 @@ static bool replace_existing(Records *records, const MetaTable *table,
                                          &partition->values, error);
         }
         vector_push(records->arena, &replacements,
-                    to_record(records->arena, table, names.items[i], partition));
+                    embedded_partition_record(records->arena, table, names.items[i], partition));
     }
     return records_delete(records, parent_of(table), &names, error) &&
            records_insert(records, parent_of(table), &replacements, error);
@@ -144,6 +144,7 @@ bool embedded_drop_partition(MetaCall *call, const MetaTable *table, const TextL
                 embedded_get_partitions(call, table, &names, &found, error) &&
                 (found.count > 0 ||
                  meta_refuse_partition(call, ERROR_UNKNOWN_PARTITION, table, values, error)) &&
+                embedded_forget_partition_statistics(&records, table, name, error) &&
                 records_delete(&records, parent_of(table), &names, error);
     done = records_end(&records, done, error);
     if (done && found.count > 0 && delete_data && embedded_owns_files(table)) {

@@ -4,19 +4,9 @@
 #include "metastore/hive_type.h"
 
 enum {
-    RECORDS_PER_STATEMENT = 500
+    RECORDS_PER_STATEMENT = 500,
+    BYTES_PER_STATEMENT = 1 << 20, /* MySQL limits the size of a statement */
 };
-
-bool embedded_create_table(DbConnection *connection, const char *table, Error *error) {
-    Buffer sql = {0};
-    buffer_printf(&sql,
-                  "CREATE TABLE IF NOT EXISTS %s (store VARCHAR, parent_database VARCHAR,"
-                  " parent_table VARCHAR, name VARCHAR, definition BLOB)",
-                  table);
-    bool created = db_run(connection, buffer_text(&sql), error);
-    buffer_release(&sql);
-    return created;
-}
 
 bool records_begin(MetaCall *call, bool changing, Records *records, Error *error) {
     const EmbeddedOptions *options = &((EmbeddedStore *)call->store)->options;
@@ -24,23 +14,23 @@ bool records_begin(MetaCall *call, bool changing, Records *records, Error *error
         .call = call,
         .arena = call->arena,
         .options = options,
-        .connection = db_connect(options->database, changing ? NULL : call->cancel, error),
+        .link = options->driver->begin(options->driver, call, changing, error),
         .access = storage_access(call->arena, options->storage, NULL),
         .changing = changing,
     };
-    if (changing) {
-        pthread_mutex_lock(options->lock);
-    }
-    return records->connection && (!changing || db_run(records->connection, "BEGIN", error));
+    return records->link != NULL;
 }
 
 bool records_end(Records *records, bool succeeded, Error *error) {
-    succeeded = succeeded && (!records->changing || db_run(records->connection, "COMMIT", error));
-    db_disconnect(records->connection);
-    if (records->changing) {
-        pthread_mutex_unlock(records->options->lock);
-    }
-    return succeeded;
+    return records->link &&
+           records->options->driver->end(records->link, succeeded && records->changing, error) &&
+           succeeded;
+}
+
+TextList records_only_name(Arena *arena, const char *name) {
+    TextList names = {0};
+    vector_push(arena, &names, hive_name_fold(arena, name));
+    return names;
 }
 
 /* A statement whose first three parameters say whose children it is about. */
@@ -52,7 +42,7 @@ typedef struct Statement {
 static Statement start_statement(Records *records, RecordParent parent) {
     Arena *arena = records->arena;
     Statement statement = {.sql = buffer_create(arena)};
-    vector_push(arena, &statement.values, value_text(records->options->key));
+    vector_push(arena, &statement.values, value_text(records->options->driver->key));
     vector_push(arena, &statement.values,
                 value_text(parent.database ? hive_name_fold(arena, parent.database) : ""));
     vector_push(arena, &statement.values,
@@ -68,8 +58,8 @@ static void append_parameter(Records *records, Statement *statement, const char 
 
 static bool run(Records *records, Statement *statement, DbRows *rows, Error *error) {
     DbParameters parameters = {statement->values.items, statement->values.count};
-    return db_query(records->connection, records->arena, buffer_text(statement->sql), parameters,
-                    rows, error);
+    return records->options->driver->run(records->link, buffer_text(statement->sql), parameters,
+                                         rows, error);
 }
 
 /* Runs "<verb> FROM ... WHERE" over the named children, or with NULL all of them. */
@@ -80,7 +70,7 @@ static bool run_on_children(Records *records, const char *verb, RecordParent par
         Statement statement = start_statement(records, parent);
         buffer_printf(statement.sql,
                       "%s FROM %s WHERE store = $1 AND parent_database = $2 AND parent_table = $3",
-                      verb, records->options->table);
+                      verb, records->options->driver->table);
         for (size_t i = start; names && i < MINIMUM(count, start + RECORDS_PER_STATEMENT); i++) {
             append_parameter(records, &statement, i == start ? " AND name IN (" : ",",
                              value_text(names->items[i]));
@@ -126,22 +116,29 @@ bool records_get(Records *records, RecordParent parent, const TextList *names, R
 }
 
 bool records_insert(Records *records, RecordParent parent, const RecordList *list, Error *error) {
-    for (size_t start = 0; start < list->count; start += RECORDS_PER_STATEMENT) {
+    for (size_t next = 0; next < list->count;) {
         Statement statement = start_statement(records, parent);
-        buffer_printf(statement.sql, "INSERT INTO %s SELECT $1, $2, $3, * FROM (VALUES ",
-                      records->options->table);
-        for (size_t i = start; i < MINIMUM(list->count, start + RECORDS_PER_STATEMENT); i++) {
-            const Record *record = &list->items[i];
-            append_parameter(records, &statement, i == start ? "(" : "),(",
+        buffer_printf(statement.sql, "INSERT INTO %s VALUES ", records->options->driver->table);
+        size_t end = MINIMUM(list->count, next + RECORDS_PER_STATEMENT);
+        for (size_t bytes = 0; next < end && bytes < BYTES_PER_STATEMENT; next++) {
+            const Record *record = &list->items[next];
+            append_parameter(records, &statement, bytes == 0 ? "($1,$2,$3," : "),($1,$2,$3,",
                              value_text(record->name));
             append_parameter(records, &statement, ",", value_bytes(record->definition.bytes));
+            bytes += record->definition.bytes.length;
         }
-        buffer_append_text(statement.sql, "))");
+        buffer_append_text(statement.sql, ")");
         if (!run(records, &statement, &(DbRows){0}, error)) {
             return false;
         }
     }
     return true;
+}
+
+bool records_insert_one(Records *records, RecordParent parent, const char *name,
+                        const Buffer *definition, Error *error) {
+    Record record = {name, {THRIFT_STRUCT, buffer_slice(definition)}};
+    return records_insert(records, parent, &(RecordList){.items = &record, .count = 1}, error);
 }
 
 bool records_delete(Records *records, RecordParent parent, const TextList *names, Error *error) {
@@ -150,12 +147,15 @@ bool records_delete(Records *records, RecordParent parent, const TextList *names
 
 bool embedded_make_location(Records *records, const char **location, Error *error) {
     *location = path_normalise(records->arena, *location, error);
-    return *location && storage_make_folder(records->access, *location, error);
+    /* An external table may lie where the location's credentials can only read. */
+    StorageEntry entry = {0};
+    return *location && storage_stat(records->access, records->arena, *location, &entry, error) &&
+           (entry.kind == ENTRY_FOLDER || storage_make_folder(records->access, *location, error));
 }
 
 void embedded_delete_files(Records *records, const char *location) {
     Error error = {0};
-    if (location && !storage_delete(records->access, location, &error)) {
+    if (location && !storage_trash(records->access, location, &error)) {
         log_event(LOG_WARNING, "Files of a dropped object of catalog '%s' remain: %s",
                   records->call->store->catalog, error.message);
     }
