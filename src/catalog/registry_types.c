@@ -3,6 +3,7 @@
 #include "catalog/system.h"
 #include "metastore/cache.h"
 #include "metastore/embedded/embedded.h"
+#include "metastore/file_tree.h"
 #include "metastore/hive_type.h"
 #include "metastore/hms/hms.h"
 #include "metastore/rest/rest.h"
@@ -241,6 +242,16 @@ static bool open_tarn(CatalogHost *host, Arena *arena, Catalog *catalog, Error *
     return options.driver != NULL;
 }
 
+static bool open_file_tree(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    const char *warehouse =
+        path_normalise(arena, properties_get(&catalog->properties, "WAREHOUSE"), error);
+    if (warehouse) {
+        catalog->metastore = file_tree_open(arena, host->instance->storage, warehouse);
+        catalog->store_key = warehouse;
+    }
+    return warehouse != NULL;
+}
+
 static bool check_odps(const CatalogHost *host, Arena *arena, const Properties *properties,
                        Error *error) {
     (void)host;
@@ -268,7 +279,7 @@ static const CatalogType TYPES[] = {
     {"HMS", HMS_KEYS, check_hms, open_hms},
     {"TARN", TARN_KEYS, check_tarn, open_tarn},
     {"ODPS", ODPS_KEYS, check_odps, NULL},
-    {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, NULL},
+    {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, open_file_tree},
     {"REST", REST_KEYS, check_rest, open_rest},
 };
 
@@ -405,7 +416,7 @@ bool catalog_type_open(CatalogHost *host, Arena *arena, Catalog *catalog, Error 
     const TimeZone *zone = zone_name ? time_zone_find(slice_of(zone_name)) : NULL;
     Metastore *store = catalog->metastore;
     store->catalog = catalog->name;
-    store->read_only = read_only && is_among(read_only, "true, 1");
+    store->read_only |= read_only && is_among(read_only, "true, 1");
     store->time_zone = zone ? zone : time_zone_system();
     store->cache = meta_cache_create(
         arena, number_of(type->keys, properties, "CACHE_REFRESH_INTERVAL_SEC") * 1000000);
