@@ -10,12 +10,14 @@
 typedef struct Named {
     StorageAccess *access;
     const char *path;
-    StorageFile *file;
+    DbReader read;
+    void *context;
+    uint64_t size;
 } Named;
 
 struct BridgeFile {
     Arena *arena;
-    StorageFile *reading;
+    const Named *reading;
     StorageWriter *writing;
     uint64_t size;
 };
@@ -59,8 +61,17 @@ const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *
     return arena_printf(arena, BRIDGE_SCHEME "%" PRIu64, register_object(connection, arena, named));
 }
 
+void *db_readable_view(Arena *arena, uint64_t size, DbReader read, void *context) {
+    return arena_copy(arena, &(Named){.read = read, .context = context, .size = size},
+                      sizeof(Named));
+}
+
+static bool read_stored(void *file, uint64_t offset, void *bytes, size_t size, Error *error) {
+    return storage_read(file, offset, bytes, size, error);
+}
+
 void *db_readable_file(Arena *arena, StorageFile *file) {
-    return arena_copy(arena, &(Named){.file = file}, sizeof(Named));
+    return db_readable_view(arena, storage_file_size(file), read_stored, file);
 }
 
 const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan) {
@@ -112,9 +123,9 @@ BridgeFile *bridge_open(BridgePath path, bool for_writing, Error *error) {
     file->arena = arena;
     if (for_writing) {
         file->writing = storage_create_file(access_of(path), arena, real_path(arena, path), error);
-    } else if (((const Named *)path.object)->file) {
-        file->reading = ((const Named *)path.object)->file;
-        file->size = storage_file_size(file->reading);
+    } else if (((const Named *)path.object)->read) {
+        file->reading = path.object;
+        file->size = file->reading->size;
     } else {
         error_set(error, ERROR_INTERNAL, "'%s' was named for writing", real_path(arena, path));
     }
@@ -130,7 +141,7 @@ uint64_t bridge_size(const BridgeFile *file) {
 }
 
 bool bridge_read(BridgeFile *file, uint64_t offset, void *bytes, size_t size, Error *error) {
-    return storage_read(file->reading, offset, bytes, size, error);
+    return file->reading->read(file->reading->context, offset, bytes, size, error);
 }
 
 bool bridge_write(BridgeFile *file, const void *bytes, size_t size, Error *error) {

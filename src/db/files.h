@@ -14,6 +14,9 @@ const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *
                          const char *path);
 /* An open file, for the Parquet decoder. */
 void *db_readable_file(Arena *arena, StorageFile *file);
+/* The same, for bytes that `read` supplies. */
+typedef bool (*DbReader)(void *context, uint64_t offset, void *bytes, size_t size, Error *error);
+void *db_readable_view(Arena *arena, uint64_t size, DbReader read, void *context);
 
 /* A FROM item that reads the scan, for as long as the arena lasts. */
 const char *db_scan_sql(DbConnection *connection, Arena *arena, DbScan *scan);

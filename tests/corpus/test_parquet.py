@@ -16,15 +16,6 @@ from tests.scan.tables import external
 
 FILES = sorted((Path(os.environ["CORPUS"]) / "parquet-testing/data").glob("*.parquet"))
 
-# The files that Tarn refuses, with the error's number and the words that say why.
-REFUSED = {
-    "byte_stream_split_extended.gzip": (11018, "BYTE_STREAM_SPLIT"),  # of fixed-length values
-    "map_no_value": (11018, "MAP_KEY_VALUE"),  # a map with keys alone
-    "hadoop_lz4_compressed": (1235, "LZ4"),
-    "hadoop_lz4_compressed_larger": (1235, "LZ4"),
-    "non_hadoop_lz4_compressed": (1235, "LZ4"),
-}
-
 # Only so many rows are compared. Spark's last time overflowed as it wrote the year 290000, and
 # pyarrow and Tarn make different nonsense of it.
 SOUND_ROWS = {"int96_from_spark": 5}
@@ -99,7 +90,7 @@ def check_extremes_are_found(lake, table, name, values):
 
 
 def test_the_corpus_is_there():
-    assert set(REFUSED) < {path.stem for path in FILES}
+    assert {"map_no_value", "hadoop_lz4_compressed"} < {path.stem for path in FILES}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
@@ -108,13 +99,7 @@ def test_agrees_with_pyarrow(lake, tmp_path, path):
     expected = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
     columns = ", ".join(f"`{field.name}` {hive_type(field.type)}" for field in expected.schema)
     table = external(lake, tmp_path, columns)
-    sql = f"SELECT * FROM {table}"
-    if path.stem in REFUSED:
-        code, words = REFUSED[path.stem]
-        error = lake.error(sql)
-        assert (error.code, words in error.message) == (code, True), error
-        return
-    rows = lake.rows(sql)
+    rows = lake.rows(f"SELECT * FROM {table}")
     assert len(rows) == expected.num_rows
     rows = rows[: SOUND_ROWS.get(path.stem)]
     for index, field in enumerate(expected.schema):

@@ -260,8 +260,9 @@ def test_a_footer_that_was_refused_is_not_taken_for_the_next(lake, tmp_path):
     assert lake.one(f"SELECT n FROM {table}") == 2
 
 
-def test_hadoops_lz4_is_refused_by_name(spark, lake, tmp_path):
-    spark_writes(spark, tmp_path, "SELECT 1 AS n", parquet__compression__codec="lz4")
-    error = lake.error(f"SELECT n FROM {external(lake, tmp_path, 'n INT')}")
-    assert error.code == 1235
-    assert "LZ4" in error.message
+def test_hadoops_lz4(spark, lake, tmp_path):
+    spark_writes(
+        spark, tmp_path, "SELECT id AS n FROM range(50000)", parquet__compression__codec="lz4"
+    )
+    table = external(lake, tmp_path, "n BIGINT")
+    assert lake.column(f"SELECT n FROM {table}") == list(range(50000))

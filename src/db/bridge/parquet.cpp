@@ -32,9 +32,14 @@ struct DbParquetFooter {
     std::list<std::vector<DbParquetColumn>> owned_columns;
     std::list<std::string> owned_texts;
     std::vector<DbParquetRange> ranges; /* by group, then by column */
+    std::vector<DbParquetChunk> chunks; /* by group, then by leaf */
 
     const duckdb_parquet::FileMetaData &metadata() const {
         return *cached->metadata;
+    }
+    /* Only while the footer is being read, when nothing else has it. */
+    duckdb_parquet::FileMetaData &unshared_metadata() {
+        return const_cast<duckdb_parquet::FileMetaData &>(metadata());
     }
 };
 
@@ -127,25 +132,6 @@ LogicalType bind_file(ClientContext &context, DbParquetFooter &footer) {
     return LogicalType::STRUCT(columns);
 }
 
-/* DuckDB's cache is the only place that shows what a bind decoded. Nothing may stay there, since a
- * later footer can have the same name. */
-void load_metadata(ClientContext &context, DbParquetFooter &footer) {
-    auto &cache = ObjectCache::GetObjectCache(context);
-    string key = "parquet_metadata-" + footer.name;
-    try {
-        bind_file(context, footer);
-    } catch (...) {
-        cache.Delete(key);
-        throw;
-    }
-    auto entry = cache.GetObject(key);
-    cache.Delete(key);
-    if (!entry) {
-        throw OutOfMemoryException("no room for the footer of a Parquet file");
-    }
-    footer.cached = shared_ptr_cast<ObjectCacheEntry, ParquetFileMetadataCache>(entry);
-}
-
 bool is_annotated(const SchemaElement &element, ConvertedType::type annotation) {
     return element.__isset.converted_type && element.converted_type == annotation;
 }
@@ -205,6 +191,7 @@ class Describer {
                              idx_t depth) {
         DbParquetColumn column = {};
         column.name = keep(name);
+        column.first_leaf = next_leaf;
         column.type_name = keep(StringUtil::Lower(EnumUtil::ToString(type.id())));
         column.type = LogicalTypeIdToC(type.id());
         auto &children = footer.owned_columns.emplace_back();
@@ -238,7 +225,20 @@ class Describer {
         }
         column.children = children.data();
         column.child_count = children.size();
+        column.leaf_end = next_leaf;
         return column;
+    }
+
+    /* What the schema says of a leaf's chunks. */
+    DbParquetChunk shape_of(idx_t leaf) const {
+        const auto &path = leaves.at(leaf).path;
+        DbParquetChunk chunk = {};
+        chunk.width = size_t(std::max(elements[path.back()].type_length, 0));
+        chunk.is_repeated = !leaves[leaf].repeated.empty();
+        chunk.is_optional = std::any_of(path.begin() + 1, path.end(), [&](idx_t index) {
+            return elements[index].repetition_type != duckdb_parquet::FieldRepetitionType::REQUIRED;
+        });
+        return chunk;
     }
 
   private:
@@ -349,17 +349,94 @@ void find_ranges(ClientContext &context, DbParquetFooter &footer) {
     }
 }
 
+/* DuckDB refuses a map that has only keys, which is a list of them. */
+void list_bare_keys(vector<SchemaElement> &schema) {
+    for (idx_t i = 2; i < schema.size(); i++) {
+        auto &map = schema[i - 1];
+        if (schema[i].num_children == 1 && map.num_children == 1 &&
+            schema[i].repetition_type == duckdb_parquet::FieldRepetitionType::REPEATED &&
+            (is_annotated(map, ConvertedType::MAP) ||
+             is_annotated(map, ConvertedType::MAP_KEY_VALUE))) {
+            map.converted_type = ConvertedType::LIST;
+            schema[i].__isset.converted_type = false;
+        }
+    }
+}
+
+/* DuckDB's cache is the only place that shows what a bind decoded, even one that then refused the
+ * schema. Nothing may stay there, since a later footer can have the same name. */
+LogicalType bind_simplified(ClientContext &context, DbParquetFooter &footer) {
+    struct Entry {
+        ObjectCache &cache;
+        string key;
+        ~Entry() {
+            cache.Delete(key);
+        }
+    } entry = {ObjectCache::GetObjectCache(context), "parquet_metadata-" + footer.name};
+    std::exception_ptr refusal;
+    try {
+        bind_file(context, footer);
+    } catch (const std::exception &) {
+        refusal = std::current_exception();
+    }
+    auto found = entry.cache.GetObject(entry.key);
+    if (!found && refusal) {
+        std::rethrow_exception(refusal);
+    }
+    if (!found) {
+        throw OutOfMemoryException("no room for the footer of a Parquet file");
+    }
+    footer.cached = shared_ptr_cast<ObjectCacheEntry, ParquetFileMetadataCache>(found);
+    auto &schema = footer.unshared_metadata().schema;
+    std::for_each(schema.begin(), schema.end(), simplify);
+    list_bare_keys(schema);
+    return bind_file(context, footer);
+}
+
+/* Sends the decoder to the chunk's recoded form, if it needs one. */
+void redirect(duckdb_parquet::ColumnMetaData &stored, DbParquetChunk &chunk, uint64_t &next) {
+    const auto &encodings = stored.encodings;
+    if (stored.type != Type::FIXED_LEN_BYTE_ARRAY || chunk.width == 0 ||
+        std::count(encodings.begin(), encodings.end(),
+                   duckdb_parquet::Encoding::BYTE_STREAM_SPLIT) == 0) {
+        return;
+    }
+    chunk.codec = stored.codec;
+    chunk.recoded_offset = next;
+    chunk.recoded_size = 2 * uint64_t(uint32_t(stored.total_uncompressed_size)) + 1;
+    next += chunk.recoded_size;
+    stored.codec = duckdb_parquet::CompressionCodec::UNCOMPRESSED;
+    stored.data_page_offset = int64_t(chunk.recoded_offset);
+    stored.total_compressed_size = int64_t(chunk.recoded_size);
+    stored.__isset.dictionary_page_offset = false;
+    stored.__isset.index_page_offset = false;
+}
+
+void find_chunks(DbParquetFooter &footer, const Describer &describer) {
+    const int64_t magic_size = 4;
+    uint64_t next_recoded = DB_PARQUET_RECODED_START;
+    for (auto &group : footer.unshared_metadata().row_groups) {
+        for (idx_t leaf = 0; leaf < footer.schema.leaf_end; leaf++) {
+            auto &stored = group.columns.at(leaf).meta_data;
+            bool has_dictionary = stored.__isset.dictionary_page_offset &&
+                                  stored.dictionary_page_offset >= magic_size;
+            auto &chunk = footer.chunks.emplace_back(describer.shape_of(leaf));
+            chunk.offset =
+                uint64_t(has_dictionary ? stored.dictionary_page_offset : stored.data_page_offset);
+            chunk.size = uint64_t(stored.total_compressed_size);
+            redirect(stored, chunk, next_recoded);
+        }
+    }
+}
+
 void read_footer(ClientContext &context, void *file, DbParquetFooter &footer) {
     tarn::Loan loan(context, file);
     footer.name = BRIDGE_LOANED_NAME + to_string(reinterpret_cast<uintptr_t>(&footer));
-    load_metadata(context, footer);
-    /* Nothing else has the metadata yet. */
-    for (auto &element : const_cast<duckdb_parquet::FileMetaData &>(footer.metadata()).schema) {
-        simplify(element);
-    }
-    LogicalType columns = bind_file(context, footer);
-    footer.schema = Describer(footer).describe(footer.metadata().schema[0].name, columns, 0, 0);
+    LogicalType columns = bind_simplified(context, footer);
+    Describer describer(footer);
+    footer.schema = describer.describe(footer.metadata().schema[0].name, columns, 0, 0);
     find_ranges(context, footer);
+    find_chunks(footer, describer);
 }
 
 void begin_decoding(DbParquetGroup &group, const DbParquetRequest &request,
@@ -470,9 +547,9 @@ void db_parquet_free_footer(void *footer) {
 
 size_t db_parquet_footer_bytes(const DbParquetFooter *footer) {
     const auto &file = footer->metadata();
-    size_t for_each_column = sizeof(duckdb_parquet::SchemaElement) +
-                             sizeof(duckdb::MultiFileColumnDefinition) +
-                             file.row_groups.size() * sizeof(duckdb_parquet::ColumnChunk);
+    size_t for_each_column =
+        sizeof(duckdb_parquet::SchemaElement) + sizeof(duckdb::MultiFileColumnDefinition) +
+        file.row_groups.size() * (sizeof(duckdb_parquet::ColumnChunk) + sizeof(DbParquetChunk));
     return footer->cached->footer_size + file.schema.size() * for_each_column;
 }
 
@@ -496,9 +573,6 @@ const char *db_parquet_property(const DbParquetFooter *footer, const char *key) 
 const char *db_parquet_missing_codec(const DbParquetFooter *footer) {
     for (const auto &group : footer->metadata().row_groups) {
         for (const auto &column : group.columns) {
-            if (column.meta_data.codec == duckdb_parquet::CompressionCodec::LZ4) {
-                return "Hadoop's LZ4";
-            }
             if (column.meta_data.codec == duckdb_parquet::CompressionCodec::LZO) {
                 return "LZO";
             }
@@ -521,6 +595,10 @@ int64_t db_parquet_group_rows(const DbParquetFooter *footer, size_t group) {
 
 DbParquetRange db_parquet_range(const DbParquetFooter *footer, size_t group, size_t column) {
     return footer->ranges[group * footer->schema.child_count + column];
+}
+
+const DbParquetChunk *db_parquet_chunk(const DbParquetFooter *footer, size_t group, size_t leaf) {
+    return &footer->chunks[group * footer->schema.leaf_end + leaf];
 }
 
 DbParquetGroup *db_parquet_open_group(duckdb_connection connection, const DbParquetRequest *request,

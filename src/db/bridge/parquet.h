@@ -1,5 +1,5 @@
 /* DuckDB's Parquet decoder, one row group at a time. It gives values as they are stored: what they
- * mean is format/parquet.c's business. `file` is from db_readable_file. */
+ * mean is format/parquet/'s business. `file` is from db_readable_file. */
 #pragma once
 
 #include "db/bridge/vector.h"
@@ -26,6 +26,8 @@ struct DbParquetColumn {
     DbParquetTime time;
     const DbParquetColumn *children; /* of a list, its element; of a map, its key and value */
     size_t child_count;
+    size_t first_leaf; /* the file's leaves that it spans */
+    size_t leaf_end;
 };
 
 /* Never changes, and belongs to no connection. What it returns lasts as long as it does. */
@@ -54,6 +56,22 @@ typedef struct DbParquetRange {
     int64_t greatest;
 } DbParquetRange;
 DbParquetRange db_parquet_range(const DbParquetFooter *footer, size_t group, size_t column);
+
+/* Where one leaf's pages lie in one group. */
+typedef struct DbParquetChunk {
+    uint64_t offset;
+    uint64_t size;
+    /* The rest is for BYTE_STREAM_SPLIT of fixed-length values, which the decoder lacks. It looks
+     * for such a chunk, uncompressed and PLAIN, in this range instead. */
+    uint64_t recoded_offset;
+    uint64_t recoded_size; /* more than it needs; 0 for any other chunk */
+    int codec;             /* by Parquet's number */
+    size_t width;
+    bool is_repeated; /* it, or something above it */
+    bool is_optional;
+} DbParquetChunk;
+#define DB_PARQUET_RECODED_START (UINT64_C(1) << 50)
+const DbParquetChunk *db_parquet_chunk(const DbParquetFooter *footer, size_t group, size_t leaf);
 
 typedef struct DbParquetRequest {
     void *file;

@@ -1,5 +1,5 @@
 /* Calendars, zones and nanoseconds in the Parquet files of Hive and Spark. */
-#include "format/parquet_time.h"
+#include "format/parquet/times.h"
 
 #include "base/calendar.h"
 #include "db/batch.h"

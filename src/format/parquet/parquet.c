@@ -4,7 +4,8 @@
 #include "db/bridge/bridge.h"
 #include "db/files.h"
 #include "format/convert.h"
-#include "format/parquet_time.h"
+#include "format/parquet/times.h"
+#include "format/parquet/view.h"
 #include "format/variant.h"
 
 #include <inttypes.h>
@@ -148,7 +149,7 @@ static const void *decode_footer(void *context, StorageFile *file, Arena *arena,
     if (codec) {
         error_set(error, ERROR_NOT_SUPPORTED,
                   "Cannot read '%s': Tarn does not support Parquet compressed with %s; rewrite it "
-                  "with Snappy, zstd, gzip or LZ4_RAW",
+                  "with Snappy, zstd, gzip or LZ4",
                   storage_file_path(file), codec);
         return NULL;
     }
@@ -261,7 +262,7 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
         }
     }
     DbParquetRequest decoding = {
-        .file = parquet->readable,
+        .file = parquet_view(arena, parquet->file, parquet->footer, index, request),
         .footer = parquet->footer,
         .group = index,
         .columns = request->columns,
