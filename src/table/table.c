@@ -2,8 +2,7 @@
 #include "table/table.h"
 
 #include "table/hive/table.h"
-
-#include <strings.h>
+#include "table/iceberg/table.h"
 
 static const char *full_name(Arena *arena, const TableContext *context,
                              const MetaTable *definition) {
@@ -11,19 +10,10 @@ static const char *full_name(Arena *arena, const TableContext *context,
                         definition->name);
 }
 
-static bool is_iceberg(const MetaTable *definition) {
-    const char *type = properties_get(&definition->parameters, "table_type");
-    return properties_get(&definition->parameters, "metadata_location") ||
-           (type && strcasecmp(type, "iceberg") == 0);
-}
-
 Table *table_open(Arena *arena, const TableContext *context, const MetaTable *definition,
                   Error *error) {
-    if (is_iceberg(definition)) {
-        error_set(error, ERROR_NOT_SUPPORTED,
-                  "%s is an Iceberg table, which Tarn does not read yet",
-                  full_name(arena, context, definition));
-        return NULL;
+    if (iceberg_is_table(definition)) {
+        return iceberg_table_open(arena, context, definition, error);
     }
     return hive_table_open(arena, context, definition, error);
 }
@@ -71,6 +61,10 @@ bool table_get_statistics(const Table *table, Arena *arena, const bool *needed,
             all[i] = true;
         }
         needed = all;
+        if (table->methods->measure_columns &&
+            !table->methods->measure_columns(table, arena, statistics, error)) {
+            return false;
+        }
     }
     return table->methods->get_statistics(table, arena, needed, statistics, error);
 }

@@ -100,6 +100,9 @@ typedef struct TableMethods {
      * predicate; split_bounds is tried too. */
     bool (*split_may_match)(const Table *table, Arena *arena, const Split *split,
                             const Predicate *predicate);
+    /* Bounds and null counts that cost too much for planning: only SHOW COLUMN STATS asks. */
+    bool (*measure_columns)(const Table *table, Arena *arena, TableStatistics *statistics,
+                            Error *error);
 } TableMethods;
 
 /* The first member of each kind's own struct. */
