@@ -80,10 +80,15 @@ static bool list_files(Scan *scan, Arena *arena, const ScanOptions *options, Err
     return true;
 }
 
+static bool needs_footer(const PlannedFile *file) {
+    return file->split->counted == ROW_COUNT_UNKNOWN &&
+           file->split->file.layout->format->has_footer;
+}
+
 /* A file that fails here fails again if the run needs it. */
 static void try_to_open(const Scan *scan, Arena *arena, PlannedFile *file) {
     Error ignored = {0};
-    if (file->split->counted == ROW_COUNT_UNKNOWN && file->split->file.layout->format->has_footer) {
+    if (needs_footer(file)) {
         file->reader = scan_open_split(scan, arena, file->split, &ignored);
     }
 }
@@ -91,6 +96,12 @@ static void try_to_open(const Scan *scan, Arena *arena, PlannedFile *file) {
 static void read_footers(Scan *scan, Arena *arena, const ScanOptions *options) {
     bool opens_all = scan->files.count <= FILES_HELD_OPEN && !may_stop_early(options) &&
                      !may_join_on_partitions(scan, options);
+    for (size_t i = 1; opens_all && i < scan->files.count; i++) {
+        if (needs_footer(&scan->files.items[i])) {
+            storage_open_ahead(scan->table->context.files.access, arena,
+                               scan->files.items[i].split->file.path);
+        }
+    }
     PlannedFile *largest = scan->files.items;
     for (size_t i = 0; i < scan->files.count; i++) {
         PlannedFile *file = &scan->files.items[i];

@@ -33,6 +33,7 @@ typedef struct Run {
     size_t current;                      /* the file whose units are being handed out */
     size_t next_to_open;                 /* those from `current` to here are open or being opened */
     OpenFile *ahead[FILES_OPENED_AHEAD]; /* file i, once open, is at i % FILES_OPENED_AHEAD */
+    size_t next_to_announce;
     size_t next_partition;
     size_t listed_count;
     uint64_t sequence;
@@ -194,9 +195,25 @@ static OpenFile *open_file(const Run *run, PlannedFile planned, Error *error) {
     return file;
 }
 
+/* There are fewer threads than an object store needs requests in flight. */
+static void announce_files(Run *run) {
+    size_t end = MINIMUM(run->files.count, run->next_to_open + MINIMUM(run->next_to_open,
+                                                                       (size_t)FILES_OPENED_AHEAD));
+    for (size_t i = MAXIMUM(run->next_to_announce, run->next_to_open); i < end; i++) {
+        const PlannedFile *file = &run->files.items[i];
+        if (!file->reader && !path_is_local(file->split->file.path) &&
+            !needs_only_count(run, file->split) && file_is_wanted(run, run->arena, file)) {
+            storage_open_ahead(run->scan->table->context.files.access, run->arena,
+                               file->split->file.path);
+        }
+    }
+    run->next_to_announce = end;
+}
+
 /* Lets go of the lock meanwhile. */
 static void open_next(Run *run) {
     size_t index = run->next_to_open++;
+    announce_files(run);
     PlannedFile planned = run->files.items[index];
     pthread_mutex_unlock(&run->lock);
     Error error = {0};
