@@ -57,6 +57,11 @@ static bool read_listing(StorageAccess *access, Arena *arena, FolderListing *lis
     if (listed && listing->found) {
         return true;
     }
+    /* Asking again would only wait as long again. */
+    if (!listed && (error->code == ERROR_OBJECT_CONNECT || error->code == ERROR_OBJECT_STORE ||
+                    error->code == ERROR_HDFS_CONNECT)) {
+        return false;
+    }
     StorageEntry entry = {0};
     Error ignored = {0};
     if (storage_stat(access, arena, listing->path, &entry, &ignored) && entry.kind == ENTRY_FILE) {
