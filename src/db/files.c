@@ -13,12 +13,15 @@ typedef struct Named {
     DbReader read;
     void *context;
     uint64_t size;
+    bool is_output;
+    StorageWriter *output;
 } Named;
 
 struct BridgeFile {
     Arena *arena;
     const Named *reading;
     StorageWriter *writing;
+    bool borrowed; /* `writing` is the caller's to finish, and may be NULL */
     uint64_t size;
 };
 
@@ -68,6 +71,15 @@ void *db_readable_view(Arena *arena, uint64_t size, DbReader read, void *context
 
 static bool read_stored(void *file, uint64_t offset, void *bytes, size_t size, Error *error) {
     return storage_read(file, offset, bytes, size, error);
+}
+
+const char *db_output_name(DbConnection *connection, Arena *arena, StorageWriter *output) {
+    Named *named = arena_copy(arena, &(Named){.is_output = true, .output = output}, sizeof *named);
+    return arena_printf(arena, BRIDGE_SCHEME "%" PRIu64, register_object(connection, arena, named));
+}
+
+uint64_t db_sink_number(DbConnection *connection, Arena *arena, DbSink *sink) {
+    return register_object(connection, arena, sink);
 }
 
 void *db_readable_file(Arena *arena, StorageFile *file) {
@@ -121,6 +133,11 @@ BridgeFile *bridge_open(BridgePath path, bool for_writing, Error *error) {
     Arena *arena = arena_create();
     BridgeFile *file = arena_new(arena, BridgeFile);
     file->arena = arena;
+    if (((const Named *)path.object)->is_output) {
+        file->writing = ((const Named *)path.object)->output;
+        file->borrowed = true;
+        return file;
+    }
     if (for_writing) {
         file->writing = storage_create_file(access_of(path), arena, real_path(arena, path), error);
     } else if (((const Named *)path.object)->read) {
@@ -146,11 +163,11 @@ bool bridge_read(BridgeFile *file, uint64_t offset, void *bytes, size_t size, Er
 
 bool bridge_write(BridgeFile *file, const void *bytes, size_t size, Error *error) {
     file->size += size;
-    return storage_write(file->writing, (Slice){bytes, size}, error);
+    return !file->writing || storage_write(file->writing, (Slice){bytes, size}, error);
 }
 
 bool bridge_finish(BridgeFile *file, Error *error) {
-    return !file->writing || storage_finish(file->writing, error);
+    return !file->writing || file->borrowed || storage_finish(file->writing, error);
 }
 
 void bridge_close(BridgeFile *file) {
@@ -158,6 +175,11 @@ void bridge_close(BridgeFile *file) {
 }
 
 bool bridge_exists(BridgePath path, bool as_folder, bool *exists, Error *error) {
+    /* DuckDB leaves alone what it believes to have been there before. */
+    if (((const Named *)path.object)->is_output) {
+        *exists = !as_folder;
+        return true;
+    }
     Arena *arena = arena_create();
     StorageEntry entry;
     bool ok = storage_stat(access_of(path), arena, real_path(arena, path), &entry, error);

@@ -1,6 +1,7 @@
 /* The lake as DuckDB sees it: opaque tarn:// names that lead to storage/, and numbered scans. */
 #pragma once
 
+#include "db/bridge/block.h"
 #include "db/bridge/scan.h"
 #include "db/database.h"
 #include "storage/storage.h"
@@ -12,6 +13,11 @@ MUST_USE bool db_install_bridge(DbDatabase *database, Error *error);
  * appends to the name ("/a/b.parquet") is appended to the path. Errors name the real path. */
 const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *access,
                          const char *path);
+/* A name under which DuckDB writes to a file that the caller has made and will finish. With NULL,
+ * the bytes are dropped. */
+const char *db_output_name(DbConnection *connection, Arena *arena, StorageWriter *output);
+/* The number by which COPY's option SINK names the sink, for as long as the arena lasts. */
+uint64_t db_sink_number(DbConnection *connection, Arena *arena, DbSink *sink);
 /* An open file, for the Parquet decoder. */
 void *db_readable_file(Arena *arena, StorageFile *file);
 /* The same, for bytes that `read` supplies. */

@@ -3,6 +3,7 @@
 
 #include "table/hive/table.h"
 #include "table/iceberg/table.h"
+#include "table/view.h"
 
 static const char *full_name(Arena *arena, const TableContext *context,
                              const MetaTable *definition) {
@@ -15,7 +16,8 @@ Table *table_open(Arena *arena, const TableContext *context, const MetaTable *de
     if (iceberg_is_table(definition)) {
         return iceberg_table_open(arena, context, definition, error);
     }
-    return hive_table_open(arena, context, definition, error);
+    return definition_is_view(definition) ? view_table_open(arena, context, definition)
+                                          : hive_table_open(arena, context, definition, error);
 }
 
 Table table_base(Arena *arena, const TableMethods *methods, const TableContext *context,

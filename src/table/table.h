@@ -11,7 +11,8 @@ typedef struct Table Table;
 
 typedef struct TableContext {
     Metastore *store;
-    FormatContext files; /* its access also carries the statement's Cancel */
+    FormatContext files;         /* its access also carries the statement's Cancel */
+    struct HiveWatches *watches; /* table/hive/watch.h; may be NULL */
 } TableContext;
 
 typedef struct Partition {

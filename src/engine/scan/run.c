@@ -201,7 +201,7 @@ static void announce_files(Run *run) {
                                                                        (size_t)FILES_OPENED_AHEAD));
     for (size_t i = MAXIMUM(run->next_to_announce, run->next_to_open); i < end; i++) {
         const PlannedFile *file = &run->files.items[i];
-        if (!file->reader && !path_is_local(file->split->file.path) &&
+        if (!file->reader && !file->split->file.opened && !path_is_local(file->split->file.path) &&
             !needs_only_count(run, file->split) && file_is_wanted(run, run->arena, file)) {
             storage_open_ahead(run->scan->table->context.files.access, run->arena,
                                file->split->file.path);
