@@ -29,6 +29,9 @@ typedef VECTOR(const Node *) Nodes;
     X(BEGIN, transaction)                                                                          \
     X(COMMIT, transaction)                                                                         \
     X(ROLLBACK, transaction)                                                                       \
+    X(SAVEPOINT, transaction)                                                                      \
+    X(ROLLBACK_TO_SAVEPOINT, transaction)                                                          \
+    X(RELEASE_SAVEPOINT, transaction)                                                              \
     X(SET, set)                                                                                    \
     X(ALTER_SYSTEM, set)                                                                           \
     X(SHOW, show) /* also DESC */                                                                  \
@@ -418,6 +421,7 @@ typedef struct TransactionStatement {
     bool read_write; /* BEGIN's */
     bool snapshot;   /* BEGIN's WITH CONSISTENT SNAPSHOT */
     bool chain;      /* AND CHAIN */
+    const char *savepoint;
 } TransactionStatement;
 
 typedef enum NamedScope {
@@ -469,6 +473,9 @@ typedef enum ShowKind {
     SHOW_ENGINES,
     SHOW_CHARACTER_SETS,
     SHOW_COLLATIONS,
+    SHOW_TRIGGERS, /* these two: [[catalog.]database] */
+    SHOW_EVENTS,
+    SHOW_PLUGINS,
     SHOW_FUNCTIONS,  /* [[catalog.]database] */
     SHOW_FORMATTED,  /* DESCRIBE FORMATTED or EXTENDED: a table, and maybe `partition` */
     SHOW_PROPERTIES, /* SHOW TBLPROPERTIES: a table; `like` is the one key wanted */
@@ -479,6 +486,7 @@ typedef struct ShowStatement {
     TableName name;
     bool full;
     bool global;
+    bool if_not_exists; /* SHOW CREATE DATABASE's */
     /* One of these at most, and none for CREATE, PARTITIONS, STATS, WARNINGS, ERRORS and
      * PROCESSLIST. */
     const char *like;

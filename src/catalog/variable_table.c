@@ -203,6 +203,11 @@ static const char *error_count(const Session *session, Arena *arena) {
     return print_number(arena, session->earlier_error_count);
 }
 
+static const char *have_ssl(const Session *session, Arena *arena) {
+    (void)arena;
+    return session->instance->options.tls_certificate ? "YES" : "DISABLED";
+}
+
 static const char *host_name(const Session *session, Arena *arena) {
     (void)session;
     char name[256] = "";
@@ -272,7 +277,7 @@ const Variable variable_table[] = {
     {NUMBER("group_concat_max_len", "67108864"), SETTING(group_concat_max_len), .least = 4},
     {TEXT("gtid_mode", "OFF"), OF_SERVER},
     {TEXT("have_query_cache", "NO"), OF_SERVER},
-    {TEXT("have_ssl", "DISABLED"), OF_SERVER},
+    {TEXT("have_ssl", ""), OF_SERVER, .compute = have_ssl},
     {TEXT("hostname", ""), OF_SERVER, .compute = host_name},
     {NUMBER("identity", "0"), OF_SESSION, .compute = last_insert_id},
     {NUMBER("information_schema_stats_expiry", "86400"), .most = YEAR_SECONDS},
@@ -283,7 +288,7 @@ const Variable variable_table[] = {
     {TEXT("lc_messages", "en_US"), FIXED},
     {TEXT("lc_time_names", "en_US"), FIXED},
     {TEXT("license", "Apache-2.0"), OF_SERVER},
-    {BOOLEAN("local_infile", "OFF"), OF_SERVER},
+    {BOOLEAN("local_infile", "ON"), OF_SERVER},
     {NUMBER("lock_wait_timeout", "60"), SETTING(lock_wait_timeout), SECONDS},
     {BOOLEAN("log_bin", "OFF"), OF_SERVER},
     {BOOLEAN("lower_case_file_system", "OFF"), OF_SERVER},

@@ -1,5 +1,7 @@
 #include "server/column.h"
 
+#include "catalog/information/describe.h"
+
 enum ColumnFlag {
     FLAG_NOT_NULL = 1 << 0,
     FLAG_BLOB = 1 << 4,
@@ -58,23 +60,13 @@ WireType column_wire_type(Type type) {
     return wire_forms[as_sent(type).kind].type;
 }
 
-/* The longest ENUM value is one member; the longest SET value is all of them. */
-static uint64_t members_width(Type type) {
-    uint64_t width = 0;
-    for (size_t i = 0; i < type.members.count; i++) {
-        uint64_t length = utf8_character_count(slice_of(type.members.items[i]));
-        width = type.kind == TYPE_ENUM ? MAXIMUM(width, length) : width + length + (i > 0);
-    }
-    return width;
-}
-
 /* Drivers work out a column's precision from this. */
 static uint64_t display_width(Type type) {
     if (type.kind == TYPE_DECIMAL) {
         return (uint64_t)type.precision + (type.scale > 0) + !type.is_unsigned;
     }
     if (type.kind == TYPE_ENUM || type.kind == TYPE_SET) {
-        return members_width(type);
+        return describe_members_width(type);
     }
     uint64_t width = wire_forms[type.kind].width;
     if (type_is_temporal(type)) {

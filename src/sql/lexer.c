@@ -47,6 +47,10 @@ bool token_is_reserved(const Token *token) {
                    compare_word);
 }
 
+const char *lexer_reserved_word(size_t index) {
+    return index < COUNT_OF(RESERVED_WORDS) ? RESERVED_WORDS[index] : NULL;
+}
+
 bool token_is_free_in_hive(const Token *token) {
     static const char *const WORDS[] = {
         "add",    "check", "collate", "default",   "distinctrow",   "dual", "force",

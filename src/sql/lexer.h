@@ -37,3 +37,5 @@ bool token_is(const Token *token, const char *text);
 bool token_is_reserved(const Token *token);
 /* Of a reserved word: whether HiveQL takes it as a name. */
 bool token_is_free_in_hive(const Token *token);
+/* In lower case and in order; NULL after the last. */
+const char *lexer_reserved_word(size_t index);

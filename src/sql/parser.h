@@ -285,6 +285,7 @@ void read_repair_table(Parser *parser, Node *node);
 void read_repair_sync(Parser *parser, Node *node);
 void read_begin(Parser *parser, Node *node);
 void read_transaction_end(Parser *parser, Node *node);
+void read_savepoint(Parser *parser, Node *node);
 void read_set(Parser *parser, Node *node);
 void read_kill(Parser *parser, Node *node);
 void read_show(Parser *parser, Node *node);

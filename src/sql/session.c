@@ -205,10 +205,17 @@ void read_begin(Parser *parser, Node *node) {
     node->transaction = arena_copy(parser->arena, &begin, sizeof begin);
 }
 
+void read_savepoint(Parser *parser, Node *node) {
+    TransactionStatement statement = {.savepoint = read_name(parser, "a savepoint's name")};
+    node->transaction = arena_copy(parser->arena, &statement, sizeof statement);
+}
+
 void read_transaction_end(Parser *parser, Node *node) {
     take(parser, "WORK");
-    if (next_is(parser, "TO")) {
-        parser_refuse(parser, "ROLLBACK TO SAVEPOINT");
+    if (node->kind == NODE_ROLLBACK && TAKE_ANY(parser, "TO SAVEPOINT", "TO")) {
+        node->kind = NODE_ROLLBACK_TO_SAVEPOINT;
+        read_savepoint(parser, node);
+        return;
     }
     TransactionStatement end = {.chain =
                                     !take(parser, "AND NO CHAIN") && take(parser, "AND CHAIN")};

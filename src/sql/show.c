@@ -53,6 +53,9 @@ static const ShowForm FORMS[] = {
     {"CHARACTER SET", SHOW_CHARACTER_SETS, FILTERED},
     {"CHARSET", SHOW_CHARACTER_SETS, FILTERED},
     {"COLLATION", SHOW_COLLATIONS, FILTERED},
+    {"TRIGGERS", SHOW_TRIGGERS, FROM_DATABASE | FILTERED | MAY_BE_FULL},
+    {"EVENTS", SHOW_EVENTS, FROM_DATABASE | FILTERED},
+    {"PLUGINS", SHOW_PLUGINS, 0},
     {"FUNCTIONS", SHOW_FUNCTIONS, FROM_DATABASE | FILTERED},
     {"TBLPROPERTIES", SHOW_PROPERTIES, OF_TABLE},
 };
@@ -63,11 +66,11 @@ static const ShowForm *read_form(Parser *parser, unsigned needed) {
             return &FORMS[i];
         }
     }
-    const char *refused = TAKE_ANY(
-        parser, "TRIGGERS", "EVENTS", "PLUGINS", "PRIVILEGES", "PROFILES", "PROFILE", "OPEN TABLES",
-        "ENGINE", "EXTENDED", "FUNCTION STATUS", "PROCEDURE STATUS", "MASTER STATUS",
-        "SLAVE STATUS", "REPLICA STATUS", "REPLICAS", "BINARY LOGS", "BINLOG EVENTS", "CREATE USER",
-        "CREATE FUNCTION", "CREATE PROCEDURE", "CREATE TRIGGER", "CREATE EVENT", "COUNT");
+    const char *refused =
+        TAKE_ANY(parser, "PRIVILEGES", "PROFILES", "PROFILE", "OPEN TABLES", "ENGINE", "EXTENDED",
+                 "FUNCTION STATUS", "PROCEDURE STATUS", "MASTER STATUS", "SLAVE STATUS",
+                 "REPLICA STATUS", "REPLICAS", "BINARY LOGS", "BINLOG EVENTS", "CREATE USER",
+                 "CREATE FUNCTION", "CREATE PROCEDURE", "CREATE TRIGGER", "CREATE EVENT", "COUNT");
     if (refused) {
         parser_refuse(parser, arena_printf(parser->arena, "SHOW %s", refused));
     }
@@ -122,9 +125,7 @@ void read_show(Parser *parser, Node *node) {
     const ShowForm *form =
         read_form(parser, (show->full ? MAY_BE_FULL : 0U) | (is_scoped ? SCOPED : 0U));
     show->kind = form->kind;
-    if (form->kind == SHOW_CREATE_DATABASE && next_is(parser, "IF")) {
-        parser_refuse(parser, "SHOW CREATE DATABASE IF NOT EXISTS");
-    }
+    show->if_not_exists = form->kind == SHOW_CREATE_DATABASE && take(parser, "IF NOT EXISTS");
     show->name = read_subject(parser, form->syntax);
     if ((form->syntax & FILTERED) &&
         (take(parser, "LIKE") || (is_hive(parser) && peek(parser)->kind == TOKEN_STRING))) {

@@ -35,7 +35,6 @@ static const char *const REFUSED[] = {
     "DROP TRIGGER",
     "EXECUTE",
     "EXPORT TABLE",
-    "FLUSH",
     "GET DIAGNOSTICS",
     "HANDLER",
     "HELP",
@@ -45,12 +44,10 @@ static const char *const REFUSED[] = {
     "LOCK INSTANCE",
     "PREPARE",
     "PURGE",
-    "RELEASE SAVEPOINT",
     "RENAME USER",
     "REPAIR TABLE",
     "RESET",
     "RESTART",
-    "SAVEPOINT",
     "SHUTDOWN",
     "SIGNAL",
     "START REPLICA",
@@ -59,6 +56,12 @@ static const char *const REFUSED[] = {
     "UNINSTALL",
     "XA",
 };
+
+/* A grant holds from the next statement, so scripts' FLUSH PRIVILEGES has nothing to do. */
+static void read_flush(Parser *parser, Node *node) {
+    (void)node;
+    parser_refuse(parser, take(parser, "PRIVILEGES") ? NULL : "FLUSH");
+}
 
 static void read_do(Parser *parser, Node *node) {
     node->list = read_expressions(parser);
@@ -97,6 +100,8 @@ static const struct {
     {"BEGIN", NODE_BEGIN, read_begin},
     {"START TRANSACTION", NODE_BEGIN, read_begin},
     {"COMMIT", NODE_COMMIT, read_transaction_end},
+    {"SAVEPOINT", NODE_SAVEPOINT, read_savepoint},
+    {"RELEASE SAVEPOINT", NODE_RELEASE_SAVEPOINT, read_savepoint},
     {"ROLLBACK", NODE_ROLLBACK, read_transaction_end},
     {"CREATE TABLE", NODE_CREATE_TABLE, read_create_table},
     {"CREATE TEMPORARY TABLE", NODE_CREATE_TABLE, read_create_temporary_table},
@@ -166,6 +171,7 @@ static const struct {
     {"DESCRIBE", NODE_EXPLAIN, read_describe},
     {"DESC", NODE_EXPLAIN, read_describe},
     {"DO", NODE_DO, read_do},
+    {"FLUSH", NODE_DO, read_flush},
     {"KILL", NODE_KILL, read_kill},
     {"GRANT", NODE_GRANT, read_privileges},
     {"REVOKE", NODE_REVOKE, read_privileges},

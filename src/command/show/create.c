@@ -1,5 +1,6 @@
 /* SHOW CREATE DATABASE, TABLE and VIEW: MySQL's layout, which tools parse line by line. */
 #include "catalog/character_sets.h"
+#include "catalog/information/describe.h"
 #include "catalog/local/write.h"
 #include "command/lake.h"
 #include "command/show/parts.h"
@@ -32,41 +33,6 @@ static void append_comment(Buffer *text, const char *opening, const char *commen
     }
 }
 
-const char *show_now(Arena *arena, Type type) {
-    return type.scale > 0 ? arena_printf(arena, "CURRENT_TIMESTAMP(%d)", type.scale)
-                          : "CURRENT_TIMESTAMP";
-}
-
-/* Returns whether the text needs quotes to be a literal. */
-static bool append_constant(Buffer *text, const Command *command, const LocalColumn *column) {
-    Value value = column->default_value;
-    if (column->field.type.kind == TYPE_BIT) {
-        buffer_append_text(text, "b'");
-        for (int bit = 63 - __builtin_clzll(value.natural | 1); bit >= 0; bit--) {
-            buffer_append_byte(text, value.natural >> bit & 1 ? '1' : '0');
-        }
-        buffer_append_byte(text, '\'');
-        return false;
-    }
-    if (value.kind == VALUE_BYTES && value.bytes.length > 0) {
-        buffer_append_text(text, "0x");
-        buffer_append_hex(text, value.bytes);
-        return false;
-    }
-    value_append_text(text, value, command->session->settings.time_zone);
-    return true;
-}
-
-const char *show_default(const Command *command, const LocalColumn *column) {
-    if (column->default_kind != DEFAULT_CONSTANT) {
-        return column->default_kind == DEFAULT_NOW ? show_now(command->arena, column->field.type)
-                                                   : column->default_expression;
-    }
-    Buffer text = {0};
-    append_constant(&text, command, column);
-    return buffer_finish(&text, command->arena);
-}
-
 static void append_default(Buffer *text, const Command *command, const LocalColumn *column) {
     Buffer *constant = buffer_create(command->arena);
     switch (column->default_kind) {
@@ -75,14 +41,14 @@ static void append_default(Buffer *text, const Command *command, const LocalColu
         break;
     case DEFAULT_CONSTANT:
         buffer_append_text(text, " DEFAULT ");
-        if (append_constant(constant, command, column)) {
+        if (describe_constant(constant, command->session, column)) {
             append_string(text, buffer_slice(constant));
         } else {
             buffer_append_slice(text, buffer_slice(constant));
         }
         break;
     case DEFAULT_NOW:
-        buffer_printf(text, " DEFAULT %s", show_now(command->arena, column->field.type));
+        buffer_printf(text, " DEFAULT %s", describe_now(command->arena, column->field.type));
         break;
     case DEFAULT_EXPRESSION:
         buffer_printf(text, " DEFAULT (%s)", column->default_expression);
@@ -104,7 +70,7 @@ static void append_column(Buffer *text, const Command *command, const LocalTable
     }
     append_default(text, command, column);
     if (column->on_update_now) {
-        buffer_printf(text, " ON UPDATE %s", show_now(command->arena, type));
+        buffer_printf(text, " ON UPDATE %s", describe_now(command->arena, type));
     }
     buffer_append_text(text, column->auto_increment ? " AUTO_INCREMENT" : "");
     append_comment(text, " COMMENT ", column->field.comment);
@@ -211,7 +177,8 @@ bool show_create_database(Command *command, Error *error) {
             ? local_find_database(command->session->instance->local, command->arena, name.database)
             : NULL;
     Buffer *text = buffer_create(command->arena);
-    buffer_append_text(text, "CREATE DATABASE ");
+    buffer_printf(text, "CREATE DATABASE %s",
+                  command->statement->show->if_not_exists ? "/*!32312 IF NOT EXISTS*/ " : "");
     append_name(text, name.database);
     if (local) {
         buffer_printf(text, " /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE %s */",

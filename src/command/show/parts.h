@@ -20,21 +20,16 @@ MUST_USE bool show_variables(Command *command, Error *error);
 MUST_USE bool show_status(Command *command, Error *error);
 MUST_USE bool show_warnings(Command *command, Error *error);
 MUST_USE bool show_parameters(Command *command, Error *error);
-MUST_USE bool show_engines(Command *command, Error *error);
-MUST_USE bool show_character_sets(Command *command, Error *error);
-MUST_USE bool show_collations(Command *command, Error *error);
 
 /* objects.c */
 MUST_USE bool show_databases(Command *command, Error *error);
 MUST_USE bool show_tables(Command *command, Error *error);
-MUST_USE bool show_table_status(Command *command, Error *error);
 MUST_USE bool show_columns(Command *command, Error *error);
 MUST_USE bool show_index(Command *command, Error *error);
 
 /* create.c */
 MUST_USE bool show_create_database(Command *command, Error *error);
 MUST_USE bool show_create_table(Command *command, Error *error);
-/* "CURRENT_TIMESTAMP", with the column's precision. */
-const char *show_now(Arena *arena, Type type);
-/* As DESC gives it; NULL for none. */
-const char *show_default(const Command *command, const LocalColumn *column);
+
+/* information.c */
+MUST_USE bool show_information(Command *command, Error *error);

@@ -36,7 +36,12 @@ bool show_status(Command *command, Error *error) {
         sent = SHOW_ROW(command, error, value_text(figures[i].name),
                         value_text(arena_printf(command->arena, "%" PRIu64, figures[i].number)));
     }
-    return sent;
+    const Session *session = command->session;
+    return sent &&
+           SHOW_ROW(command, error, value_text("Ssl_cipher"),
+                    value_text(session->tls_cipher ? session->tls_cipher : "")) &&
+           SHOW_ROW(command, error, value_text("Ssl_version"),
+                    value_text(session->tls_version ? session->tls_version : ""));
 }
 
 bool show_warnings(Command *command, Error *error) {
@@ -72,53 +77,6 @@ bool show_parameters(Command *command, Error *error) {
         sent = SHOW_ROW(command, error, value_text(definition->name), value_text("STRING"),
                         value_text(parameters_get(parameters, command->arena, parameter)),
                         value_text(definition->info), value_text(definition->default_value));
-    }
-    return sent;
-}
-
-/* Tools take InnoDB to mean transactions, so local tables go by that name. */
-bool show_engines(Command *command, Error *error) {
-    static const char *const names[] = {"Engine",       "Support", "Comment",
-                                        "Transactions", "XA",      "Savepoints"};
-    return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
-           SHOW_ROW(command, error, value_text("InnoDB"), value_text("DEFAULT"),
-                    value_text("Tarn's local tables, stored by DuckDB"), value_text("YES"),
-                    value_text("NO"), value_text("NO"));
-}
-
-bool show_character_sets(Command *command, Error *error) {
-    static const Heading headings[] = {{.name = "Charset"},
-                                       {.name = "Description"},
-                                       {.name = "Default collation"},
-                                       {"Maxlen", true}};
-    return show_begin(command, headings, COUNT_OF(headings), error) &&
-           SHOW_ROW(command, error, value_text("binary"), value_text("Binary pseudo charset"),
-                    value_text("binary"), value_unsigned(1)) &&
-           SHOW_ROW(command, error, value_text("utf8mb4"), value_text("UTF-8 Unicode"),
-                    value_text("utf8mb4_0900_bin"), value_unsigned(4));
-}
-
-bool show_collations(Command *command, Error *error) {
-    static const Heading headings[] = {
-        {.name = "Collation"},    {.name = "Charset"},  {"Id", true},
-        {.name = "Default"},      {.name = "Compiled"}, {"Sortlen", true},
-        {.name = "Pad_attribute"}};
-    static const struct {
-        const char *name;
-        const char *character_set;
-        uint64_t id;
-        const char *is_default;
-    } collations[] = {
-        {"binary", "binary", 63, "Yes"},
-        {"utf8mb4_0900_ai_ci", "utf8mb4", 255, ""},
-        {"utf8mb4_0900_bin", "utf8mb4", 309, "Yes"},
-    };
-    bool sent = show_begin(command, headings, COUNT_OF(headings), error);
-    for (size_t i = 0; sent && i < COUNT_OF(collations); i++) {
-        sent = SHOW_ROW(command, error, value_text(collations[i].name),
-                        value_text(collations[i].character_set), value_unsigned(collations[i].id),
-                        value_text(collations[i].is_default), value_text("Yes"), value_unsigned(1),
-                        value_text("NO PAD"));
     }
     return sent;
 }

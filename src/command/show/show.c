@@ -19,7 +19,7 @@ static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_DATABASES] = show_databases,
     [SHOW_CREATE_DATABASE] = show_create_database,
     [SHOW_TABLES] = show_tables,
-    [SHOW_TABLE_STATUS] = show_table_status,
+    [SHOW_TABLE_STATUS] = show_information,
     [SHOW_COLUMNS] = show_columns,
     [SHOW_INDEX] = show_index,
     [SHOW_CREATE_TABLE] = show_create_table,
@@ -34,9 +34,12 @@ static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_PROCESSLIST] = command_show_processes,
     [SHOW_PARAMETERS] = show_parameters,
     [SHOW_SYNC_STATUS] = command_sync,
-    [SHOW_ENGINES] = show_engines,
-    [SHOW_CHARACTER_SETS] = show_character_sets,
-    [SHOW_COLLATIONS] = show_collations,
+    [SHOW_ENGINES] = show_information,
+    [SHOW_CHARACTER_SETS] = show_information,
+    [SHOW_TRIGGERS] = show_information,
+    [SHOW_EVENTS] = show_information,
+    [SHOW_PLUGINS] = show_information,
+    [SHOW_COLLATIONS] = show_information,
 };
 
 bool show_begin(const Command *command, const Heading *headings, size_t count, Error *error) {
