@@ -12,10 +12,12 @@
 #include <gssapi/gssapi_krb5.h>
 #include <profile.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #define CONTEXT_FLAGS (GSS_C_MUTUAL_FLAG | GSS_C_SEQUENCE_FLAG | GSS_C_INTEG_FLAG | GSS_C_CONF_FLAG)
 
@@ -99,6 +101,22 @@ const char *kerberos_principal(const KerberosIdentity *identity) {
     return identity->principal;
 }
 
+const char *kerberos_user_name(Arena *arena, const KerberosIdentity *identity) {
+    if (identity) {
+        return arena_slice_text(arena,
+                                (Slice){identity->principal, strcspn(identity->principal, "/@")});
+    }
+    const char *named = getenv("HADOOP_USER_NAME");
+    if (named && *named) {
+        return arena_text(arena, named);
+    }
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char storage[4096];
+    getpwuid_r(geteuid(), &entry, storage, sizeof storage, &found);
+    return found ? arena_text(arena, found->pw_name) : "tarn";
+}
+
 void kerberos_forget_tickets(KerberosIdentity *identity) {
     identity->renew_at = 0;
 }
@@ -130,8 +148,8 @@ static const char *remedy(krb5_error_code code) {
     case KRB5KRB_AP_ERR_BAD_INTEGRITY:
         return "the keytab's key is not the KDC's; export the keytab again";
     case KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN:
-        return "name the service's host as its principal does, or give the principal "
-               "(HMS_PRINCIPAL for a metastore)";
+        return "give the service's principal (HMS_PRINCIPAL, or dfs.namenode.kerberos.principal "
+               "in CONFIGS), or its realm under [domain_realm] in KRB5CONF";
     case KRB5KDC_ERR_NAME_EXP:
     case KRB5KDC_ERR_KEY_EXP:
     case KRB5KDC_ERR_CLIENT_REVOKED:

@@ -16,6 +16,9 @@ MUST_USE bool kerberos_check_keys(const Properties *keys, bool wanted, Error *er
 /* From those keys, or NULL without them. Reads no file yet. The arena releases it. */
 KerberosIdentity *kerberos_identity(Arena *arena, const Properties *keys);
 const char *kerberos_principal(const KerberosIdentity *identity);
+/* The name that Hadoop's services know a client by: the principal's first part, or without an
+ * identity $HADOOP_USER_NAME, else the name of the process's user. */
+const char *kerberos_user_name(Arena *arena, const KerberosIdentity *identity);
 
 /* A pattern such as "hive/_HOST@REALM" with the host, in lower case, for _HOST. */
 const char *kerberos_service_name(Arena *arena, const char *pattern, const char *host);

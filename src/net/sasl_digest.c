@@ -1,12 +1,12 @@
 /* SASL's DIGEST-MD5 mechanism (RFC 2831), with the cipher 3des, which every Java server offers.
  * Cyrus SASL's would look up this machine's name for each connection, with no time limit. */
+#include "base/digest.h"
 #include "base/random.h"
 #include "net/sasl.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -40,17 +40,7 @@ static Slice md5(Arena *arena, Slice first, const char *then) {
     Buffer *input = buffer_create(arena);
     buffer_append_slice(input, first);
     buffer_append_text(input, then);
-    unsigned char *hash = arena_array(arena, unsigned char, HASH_SIZE);
-    EVP_Digest(input->data, input->length, hash, NULL, EVP_md5(), NULL);
-    return (Slice){(const char *)hash, HASH_SIZE};
-}
-
-static const char *hex(Arena *arena, Slice bytes) {
-    char *text = arena_array(arena, char, bytes.length * 2 + 1);
-    for (size_t i = 0; i < bytes.length; i++) {
-        snprintf(text + i * 2, 3, "%02x", (uint8_t)bytes.data[i]);
-    }
-    return text;
+    return digest_hash(arena, DIGEST_MD5, buffer_slice(input));
 }
 
 /* The value of `key` in a list such as `realm="0",qop="auth,auth-int",charset=utf-8`, or "". */
@@ -119,8 +109,8 @@ static const char *proof(Digest *digest, Slice session, const char *nonces, cons
     Slice request = md5(arena, slice_of(arena_printf(arena, "%s:%s", method, digest->uri)),
                         wraps ? ":00000000000000000000000000000000" : "");
     const char *rest = arena_printf(arena, ":%s:%s:%s", nonces, QUALITIES[digest->sasl.protection],
-                                    hex(arena, request));
-    return hex(arena, md5(arena, slice_of(hex(arena, session)), rest));
+                                    digest_hex(arena, request));
+    return digest_hex(arena, md5(arena, slice_of(digest_hex(arena, session)), rest));
 }
 
 static unsigned offered_levels(Arena *arena, Slice challenge) {
@@ -142,7 +132,7 @@ static bool answer_challenge(Digest *digest, Slice challenge, Buffer *response, 
     const char *nonce = directive(arena, challenge, "nonce");
     char random[HASH_SIZE];
     random_bytes(random, sizeof random);
-    const char *own_nonce = hex(arena, (Slice){random, sizeof random});
+    const char *own_nonce = digest_hex(arena, (Slice){random, sizeof random});
     Slice secret =
         md5(arena, slice_of(arena_printf(arena, "%s:%s:", digest->user, realm)), digest->password);
     Slice session = md5(arena, secret, arena_printf(arena, ":%s:%s", nonce, own_nonce));

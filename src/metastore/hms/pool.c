@@ -1,13 +1,11 @@
 #include "metastore/hms/pool.h"
 
 #include "base/condition.h"
+#include "net/sasl.h"
 #include "net/thrift.h"
 
-#include <pwd.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 /* The longest that a read holds back for an equal one under way, gathering company. */
 enum {
@@ -46,24 +44,11 @@ struct HmsPool {
     LIST_HEAD(, Flight) flights;
 };
 
-/* As Hadoop's own clients choose it. */
-static const char *process_user(Arena *arena) {
-    const char *named = getenv("HADOOP_USER_NAME");
-    if (named && *named) {
-        return arena_text(arena, named);
-    }
-    struct passwd entry;
-    struct passwd *found = NULL;
-    char storage[4096];
-    getpwuid_r(geteuid(), &entry, storage, sizeof storage, &found);
-    return found ? arena_text(arena, found->pw_name) : "tarn";
-}
-
 HmsPool *hms_pool_create(Arena *arena, const HmsOptions *options) {
     HmsPool *pool = arena_new(arena, HmsPool);
     *pool = (HmsPool){
         .options = *options,
-        .user = process_user(arena),
+        .user = kerberos_user_name(arena, options->identity),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .idle = arena_array(arena, Connection, options->pool_size),
@@ -75,6 +60,10 @@ void hms_pool_close(HmsPool *pool) {
     while (pool->idle_count > 0) {
         socket_close(&pool->idle[--pool->idle_count].socket);
     }
+}
+
+const HmsOptions *hms_pool_options(const HmsPool *pool) {
+    return &pool->options;
 }
 
 const char *hms_pool_user(const HmsPool *pool) {
@@ -120,20 +109,62 @@ static void give_place_back(HmsPool *pool, const Connection *connection) {
 
 /* The metastore makes folders as the user that set_ugi names. One that is set up not to may refuse
  * the call, which does no harm. */
-static bool open_connection(HmsPool *pool, Connection *connection, Error *error) {
+static bool name_user(HmsPool *pool, Socket *socket, Error *error) {
     Buffer arguments = {0};
     thrift_put_text(&arguments, 1, pool->user);
     thrift_put_text_list(&arguments, 2, &(TextList){0});
     thrift_end(&arguments);
     Buffer reply = {0};
     bool rejected = false;
-    Socket *socket = &connection->socket;
-    bool opened =
-        socket_connect(socket, &pool->options.addresses.items[connection->address], error) &&
-        thrift_call(socket, "set_ugi", buffer_slice(&arguments), &reply, &rejected, error);
+    bool named = thrift_call(socket, "set_ugi", buffer_slice(&arguments), &reply, &rejected, error);
     buffer_release(&arguments);
     buffer_release(&reply);
-    return opened;
+    if (!named && error->code == ERROR_CONNECTION_LOST && !socket->timed_out) {
+        error_set(error, error->code,
+                  "%s (one that wants Kerberos needs PRINCIPAL, KEYTAB and KRB5CONF)",
+                  error->message);
+    }
+    return named;
+}
+
+/* The metastore's own hadoop.rpc.protection decides the level. */
+static bool log_in(HmsPool *pool, MetaCall *call, Socket *socket, const NetAddress *address,
+                   Error *error) {
+    const char *pattern = pool->options.service_principal;
+    pattern = pattern ? pattern : arena_printf(call->arena, "%s/_HOST", pool->user);
+    KerberosRequest request = {
+        .identity = pool->options.identity,
+        .service = kerberos_service_name(call->arena, pattern, address->host),
+        .timeout_micros = pool->options.timeout_micros,
+        .cancel = call->cancel,
+    };
+    Sasl *sasl = sasl_gssapi(&request, SASL_ANY_PROTECTION, error);
+    if (sasl && sasl_open_thrift(socket, sasl, error)) {
+        return true;
+    }
+    if (error->code == ERROR_LOGIN_DENIED) {
+        kerberos_forget_tickets(request.identity);
+        error_set(error, ERROR_KERBEROS,
+                  "%s refused the Kerberos login of '%s' to '%s': %s; check HMS_PRINCIPAL, and "
+                  "that the metastore uses Kerberos",
+                  address->text, kerberos_principal(request.identity), request.service,
+                  error->message);
+    } else if (error->code == ERROR_CONNECTION_LOST) {
+        error_set(error, error->code, "%s (during the Kerberos login, which it may not expect)",
+                  error->message);
+    }
+    if (error->code == ERROR_KERBEROS) {
+        error_prefix(error, "Metastore of catalog '%s'", call->store->catalog);
+    }
+    return false;
+}
+
+static bool open_connection(HmsPool *pool, MetaCall *call, Connection *connection, Error *error) {
+    Socket *socket = &connection->socket;
+    const NetAddress *address = &pool->options.addresses.items[connection->address];
+    return socket_connect(socket, address, error) &&
+           (pool->options.identity ? log_in(pool, call, socket, address, error)
+                                   : name_user(pool, socket, error));
 }
 
 /* One try on one address. A failure leaves the connection closed. */
@@ -144,7 +175,7 @@ static bool attempt(HmsPool *pool, MetaCall *call, Connection *connection, HmsEx
     exchange->address = &pool->options.addresses.items[connection->address];
     exchange->sent_at = clock_monotonic();
     bool ready = cancel_check(call->cancel, error) &&
-                 (socket->descriptor >= 0 || open_connection(pool, connection, error));
+                 (socket->descriptor >= 0 || open_connection(pool, call, connection, error));
     bool answered = ready && thrift_call(socket, exchange->method, exchange->arguments, &reply,
                                          &exchange->rejected, error);
     if (answered) {
@@ -264,7 +295,8 @@ static bool ride_flight(HmsPool *pool, Flight *flight, MetaCall *call, HmsExchan
     while (!flight->landed && cancel_check(call->cancel, error)) {
         condition_wait(&pool->changed, &pool->mutex, CANCEL_POLL_MICROS);
     }
-    bool settled = !flight->landed || flight->succeeded || flight->error->code == ERROR_METASTORE;
+    bool settled = !flight->landed || flight->succeeded || flight->error->code == ERROR_METASTORE ||
+                   flight->error->code == ERROR_KERBEROS;
     *succeeded = flight->succeeded;
     if (flight->succeeded) {
         Slice arguments = exchange->arguments;

@@ -19,6 +19,7 @@ typedef struct HmsExchange {
 
 HmsPool *hms_pool_create(Arena *arena, const HmsOptions *options);
 void hms_pool_close(HmsPool *pool);
+const HmsOptions *hms_pool_options(const HmsPool *pool);
 /* The name that the metastore knows this process by. */
 const char *hms_pool_user(const HmsPool *pool);
 
