@@ -22,10 +22,16 @@ void db_block_free(void *block);
 
 typedef struct DbSink {
     void *context;
-    /* On several threads at once. Returns something for `append`, or NULL on failure. */
+    /* On several threads at once. Takes over the block, and returns something for `append`, or
+     * NULL on failure. */
     void *(*prepare)(void *context, DbBlock *block, Error *error);
     /* One call at a time, and in the query's order if it has one. */
     bool (*append)(void *context, void *prepared, Error *error);
+    /* After the last `append` of a query that succeeds. */
+    bool (*finish)(void *context, Error *error);
     /* For everything that was prepared, appended or not. */
     void (*release)(void *prepared);
 } DbSink;
+
+/* Registers the COPY format tarn_sink, whose option SINK is the number of a DbSink. */
+MUST_USE bool bridge_install_sink(duckdb_database database, Error *error);
