@@ -214,8 +214,8 @@ static void *begin(Arena *arena, DbConnection *connection, const FileShape *shap
 
 static void *encode(Arena *arena, const void *state, DbBlock *block, Error *error) {
     const Shared *shared = state;
-    DbParquetGroup *group = db_parquet_encode(shared->encoder, block, error);
-    arena_defer(arena, db_parquet_group_free, group);
+    DbParquetPiece *group = db_parquet_encode(shared->encoder, block, error);
+    arena_defer(arena, db_parquet_piece_free, group);
     return group;
 }
 

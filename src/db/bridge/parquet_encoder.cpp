@@ -26,7 +26,7 @@ struct DbParquetEncoder {
     unique_ptr<GlobalFunctionData> model; /* row groups are encoded as if for this file */
 };
 
-struct DbParquetGroup {
+struct DbParquetPiece {
     unique_ptr<PreparedBatchData> prepared;
 };
 
@@ -97,19 +97,19 @@ void db_parquet_encoder_free(void *encoder) {
     delete static_cast<DbParquetEncoder *>(encoder);
 }
 
-DbParquetGroup *db_parquet_encode(DbParquetEncoder *encoder, DbBlock *block, Error *error) {
-    DbParquetGroup *group = nullptr;
+DbParquetPiece *db_parquet_encode(DbParquetEncoder *encoder, DbBlock *block, Error *error) {
+    DbParquetPiece *group = nullptr;
     tarn::guarded(error, [&] {
         bind_once(*encoder, block->rows->Types());
         auto prepared = encoder->format.prepare_batch(encoder->context, *encoder->bound,
                                                       *encoder->model, std::move(block->rows));
-        group = new DbParquetGroup{std::move(prepared)};
+        group = new DbParquetPiece{std::move(prepared)};
     });
     return group;
 }
 
-void db_parquet_group_free(void *group) {
-    delete static_cast<DbParquetGroup *>(group);
+void db_parquet_piece_free(void *group) {
+    delete static_cast<DbParquetPiece *>(group);
 }
 
 DbParquetOutput *db_parquet_output_open(DbParquetEncoder *encoder, const char *name, Error *error) {
@@ -123,7 +123,7 @@ DbParquetOutput *db_parquet_output_open(DbParquetEncoder *encoder, const char *n
     return opened ? output.release() : nullptr;
 }
 
-bool db_parquet_output_append(DbParquetOutput *output, DbParquetGroup *group, Error *error) {
+bool db_parquet_output_append(DbParquetOutput *output, DbParquetPiece *group, Error *error) {
     DbParquetEncoder &encoder = output->encoder;
     return tarn::guarded(error, [&] {
         encoder.format.flush_batch(encoder.context, *encoder.bound, *output->state,

@@ -19,7 +19,7 @@ typedef struct DbParquetShape {
 
 /* Any thread may use an encoder, which outlives its row groups and outputs. */
 typedef struct DbParquetEncoder DbParquetEncoder;
-typedef struct DbParquetGroup DbParquetGroup;
+typedef struct DbParquetPiece DbParquetPiece;
 typedef struct DbParquetOutput DbParquetOutput;
 
 DbParquetEncoder *db_parquet_encoder_create(duckdb_connection connection,
@@ -27,12 +27,12 @@ DbParquetEncoder *db_parquet_encoder_create(duckdb_connection connection,
 void db_parquet_encoder_free(void *encoder);
 
 /* Empties the block. */
-DbParquetGroup *db_parquet_encode(DbParquetEncoder *encoder, DbBlock *block, Error *error);
-void db_parquet_group_free(void *group);
+DbParquetPiece *db_parquet_encode(DbParquetEncoder *encoder, DbBlock *block, Error *error);
+void db_parquet_piece_free(void *group);
 
 /* After some block has been encoded. */
 DbParquetOutput *db_parquet_output_open(DbParquetEncoder *encoder, const char *name, Error *error);
-MUST_USE bool db_parquet_output_append(DbParquetOutput *output, DbParquetGroup *group,
+MUST_USE bool db_parquet_output_append(DbParquetOutput *output, DbParquetPiece *group,
                                        Error *error);
 MUST_USE bool db_parquet_output_close(DbParquetOutput *output, Error *error);
 uint64_t db_parquet_output_size(const DbParquetOutput *output);
