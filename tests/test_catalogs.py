@@ -79,7 +79,7 @@ def test_missing_and_built_in_catalogs(db, name):
         (f"{HMS}, READ_ONLY = 'maybe'", 1210, "READ_ONLY"),
         (f"{HMS}, TIME_ZONE = 'Mars/Olympus'", 1210, "TIME_ZONE"),
         (f"{HMS}, PRINCIPAL = 'p', KEYTAB = '/k'", 1210, "KRB5CONF is missing"),
-        (f"{HMS}, PRINCIPAL = 'p', KEYTAB = '/k', KRB5CONF = '/c'", 1235, "Kerberos"),
+        (f"{HMS}, PRINCIPAL = 'p', KEYTAB = 'k', KRB5CONF = '/c'", 1210, "absolute"),
         ("TYPE = 'tarn'", 1210, "WAREHOUSE"),
         ("TYPE = 'tarn', WAREHOUSE = '/w', STORE = 'mysql://h:1/d'", 1210, "USER"),
         (f"{ODPS}, STSTOKEN = 't'", 1210, "sts"),

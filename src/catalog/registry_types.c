@@ -103,29 +103,16 @@ static bool parse_uris(Arena *arena, const Properties *properties, NetAddresses 
                 "Incorrect URI: give thrift://host:port, or several with commas between");
 }
 
-static bool check_kerberos(const Properties *properties, Error *error) {
-    static const char *const needed[] = {"PRINCIPAL", "KEYTAB", "KRB5CONF"};
-    bool wanted = properties_get(properties, "HMS_PRINCIPAL") != NULL;
-    const char *missing = NULL;
-    for (size_t i = 0; i < COUNT_OF(needed); i++) {
-        if (properties_get(properties, needed[i])) {
-            wanted = true;
-        } else if (!missing) {
-            missing = needed[i];
-        }
-    }
-    if (wanted && missing) {
-        return fail(error, ERROR_BAD_ARGUMENT,
-                    "%s is missing: Kerberos needs all of PRINCIPAL, KEYTAB and KRB5CONF", missing);
-    }
-    return !wanted || fail(error, ERROR_NOT_SUPPORTED,
-                           "This version of Tarn cannot log in to a metastore with Kerberos "
-                           "(PRINCIPAL, KEYTAB, KRB5CONF); only SIMPLE authentication works");
+static bool check_kerberos(const Storage *storage, const Properties *properties, Error *error) {
+    const char *keytab = properties_get(properties, "KEYTAB");
+    const char *configuration = properties_get(properties, "KRB5CONF");
+    return kerberos_check_keys(properties, properties_get(properties, "HMS_PRINCIPAL"), error) &&
+           (!keytab || (storage_check_server_file(storage, "KEYTAB", keytab, error) &&
+                        storage_check_server_file(storage, "KRB5CONF", configuration, error)));
 }
 
 static bool check_hms(const CatalogHost *host, Arena *arena, const Properties *properties,
                       Error *error) {
-    (void)host;
     const char *zone = properties_get(properties, "TIME_ZONE");
     if (zone && !time_zone_find(slice_of(zone))) {
         return fail(error, ERROR_BAD_ARGUMENT,
@@ -139,7 +126,7 @@ static bool check_hms(const CatalogHost *host, Arena *arena, const Properties *p
                     hive_catalog);
     }
     return parse_uris(arena, properties, &(NetAddresses){0}, error) &&
-           check_kerberos(properties, error);
+           check_kerberos(host->instance->storage, properties, error);
 }
 
 static bool open_hms(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
@@ -149,6 +136,8 @@ static bool open_hms(CatalogHost *host, Arena *arena, Catalog *catalog, Error *e
         .pool_size = (size_t)number_of(HMS_KEYS, properties, "MAX_CLIENT_POOL_SIZE"),
         .timeout_micros = number_of(HMS_KEYS, properties, "SOCKET_TIMEOUT"),
         .hive_catalog = properties_get(properties, "HMS_CATALOG_NAME"),
+        .identity = kerberos_identity(arena, properties),
+        .service_principal = properties_get(properties, "HMS_PRINCIPAL"),
     };
     if (!parse_uris(arena, properties, &options.addresses, error)) {
         return false;

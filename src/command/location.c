@@ -220,8 +220,10 @@ static bool show_files(Command *command, const LocationStatement *statement, Err
         return false;
     }
     if (entry.kind == ENTRY_MISSING) {
-        return fail(error, ERROR_UNREADABLE_FILE, "Location '%s' has no '%s'", location->name,
-                    path);
+        return fail(error,
+                    text_starts_with(path, "hdfs:") ? ERROR_HDFS_MISSING_PATH
+                                                    : ERROR_UNREADABLE_FILE,
+                    "Location '%s' has no '%s'", location->name, path);
     }
     return begin_files(command, error) &&
            (entry.kind == ENTRY_FILE ? show_file(&walk, path_name(path), entry.size, error)

@@ -1,10 +1,12 @@
 /* The remote kinds of storage. */
 #include "storage/backend.h"
+#include "storage/hdfs/hdfs.h"
 #include "storage/object/object.h"
 
 #include <string.h>
 
 static const BackendKind *const kinds[] = {
+    &hdfs_kind,
     &s3_kind,
     &oss_kind,
     NULL,

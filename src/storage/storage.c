@@ -69,7 +69,10 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
     if (found) {
         *found = exists;
     } else if (!exists) {
-        return fail(error, ERROR_UNREADABLE_FILE, "The folder '%s' does not exist", route.path);
+        bool on_hdfs = text_starts_with(route.path, "hdfs:");
+        error_set(error, on_hdfs ? ERROR_HDFS_MISSING_PATH : ERROR_UNREADABLE_FILE,
+                  "The folder '%s' does not exist", route.path);
+        return access_name_location(route.mount, error);
     }
     if (entries->count > first) {
         qsort(entries->items + first, entries->count - first, sizeof(StorageEntry),
