@@ -51,16 +51,14 @@ static Expression *bind_call(Scope *scope, const char *name, const Node *first, 
 
 Expression *bind_shift(Scope *scope, const Node *time, const Node *interval, bool backwards,
                        Error *error) {
+    if (typing_is_hive(scope->typing)) {
+        return bind_call(scope, backwards ? "-" : "+", time, interval, NULL, error);
+    }
     Operands operands = {.scope = scope, .error = error};
     if (!add_operand(&operands, time) || !add_operand(&operands, interval->temporal.left)) {
         return NULL;
     }
-    TimeUnit unit = interval->temporal.unit;
-    if (typing_is_hive(scope->typing)) {
-        return hive_shift(scope->typing, operands.values.items[0], operands.values.items[1],
-                          time_unit_name(unit), backwards, error);
-    }
-    vector_push(scope->arena, &operands.values, unit_constant(scope, unit));
+    vector_push(scope->arena, &operands.values, unit_constant(scope, interval->temporal.unit));
     return typing_call(scope->typing, backwards ? "date_sub" : "date_add", operands.values, error);
 }
 
@@ -81,10 +79,10 @@ static Expression *bind_operator(Scope *scope, const Node *node, Error *error) {
         [NODE_SHIFT_RIGHT] = ">>", [NODE_REGEXP] = "regexp",
     };
     if (node->kind == NODE_INTERVAL && typing_is_hive(scope->typing)) {
-        error_set(
-            error, ERROR_NOT_SUPPORTED,
-            "Tarn does not support intervals as values. Add INTERVAL to a date or a timestamp");
-        return NULL;
+        Expression *amount = bind_expression(scope, node->temporal.left, error);
+        return amount ? hive_interval(scope->typing, amount, time_unit_name(node->temporal.unit),
+                                      error)
+                      : NULL;
     }
     if ((size_t)node->kind >= COUNT_OF(names) || !names[node->kind]) {
         error_set(error, ERROR_SYNTAX, "%s cannot stand as a value, at line %u, column %u",

@@ -291,6 +291,12 @@ static Source *bind_leaf(Scope *outer, Scope *lateral, const Node *node, Error *
     }
     const Derived *derived = &node->derived;
     Query *query = bind_nested_query(derived->lateral ? lateral : outer, derived->query, error);
+    if (query && derived->columns.count == 0 && typing_is_hive(outer->typing)) {
+        /* Columns may share a name, which is then ambiguous. */
+        Source *source = source_of_query(outer->binder, query);
+        source->alias = derived->alias;
+        return source;
+    }
     return named_source(outer->binder, query, derived->alias, &derived->columns, error);
 }
 

@@ -137,6 +137,14 @@ static bool is_generator(const Scope *scope, const Node *target) {
             hive_is_generator(node->function.name));
 }
 
+static bool has_star(const Nodes *nodes) {
+    bool found = false;
+    for (size_t i = 0; i < nodes->count; i++) {
+        found |= nodes->items[i]->kind == NODE_STAR;
+    }
+    return found;
+}
+
 static Node *made(Arena *arena, Node node) {
     return arena_copy(arena, &node, sizeof node);
 }
@@ -200,14 +208,18 @@ const Projection *lift_generator(Scope *scope, const Projection *projection, Err
         NodeKind kind = targets->items[i]->target.expression->kind;
         bool generates = is_generator(scope, targets->items[i]);
         found += generates;
-        plain &= generates ? kind == NODE_FUNCTION : kind != NODE_STAR;
+        plain &= generates
+                     ? kind == NODE_FUNCTION &&
+                           !has_star(&targets->items[i]->target.expression->function.arguments)
+                     : kind != NODE_STAR;
     }
     if (found == 0) {
         return projection;
     }
     if (found > 1 || !plain) {
         error_set(error, ERROR_NOT_SUPPORTED,
-                  "A select list takes one table function, and no * beside it. Use LATERAL VIEW");
+                  "A select list takes one table function, and no * in it or beside it. Use "
+                  "LATERAL VIEW");
         return NULL;
     }
     Node *inner = made(

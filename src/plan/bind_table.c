@@ -1,5 +1,6 @@
 /* A table's name in FROM: a common table, a local table, a view or a lake table. */
 #include "plan/binder.h"
+#include "plan/time_travel.h"
 #include "table/view.h"
 
 static CommonName *find_common(const Scope *scope, const char *name) {
@@ -90,11 +91,6 @@ static Source *bind_stored_table(Scope *scope, TableName written, Error *error) 
 }
 
 Source *bind_relation(Scope *scope, const Relation *relation, Error *error) {
-    if (relation->version || relation->timestamp) {
-        error_set(error, ERROR_NOT_SUPPORTED, "Time travel (AS OF) on '%s' is not supported",
-                  relation->name.table);
-        return NULL;
-    }
     CommonName *common = relation->name.database ? NULL : find_common(scope, relation->name.table);
     Source *source = NULL;
     if (common) {
@@ -103,6 +99,7 @@ Source *bind_relation(Scope *scope, const Relation *relation, Error *error) {
     } else {
         source = bind_stored_table(scope, relation->name, error);
     }
+    source = bind_time_travel(scope, relation, source, source_of_lake, error);
     if (source) {
         source->alias = relation->alias ? relation->alias : relation->name.table;
     }

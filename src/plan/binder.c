@@ -220,7 +220,7 @@ Query *bind_for_client(Binder *binder, Query *query) {
     for (size_t i = 0; i < query->columns.count; i++) {
         Type type = query->columns.items[i].type;
         bool hive = typing_is_hive(&binder->typing);
-        if (type_is_nested(type) || (hive && type.kind == TYPE_FLOAT)) {
+        if (type_is_nested(type) || (hive && (type.kind == TYPE_FLOAT || type.kind == TYPE_CHAR))) {
             query = opened ? query : query_open(binder, query);
             opened = true;
             Expression *value = query->outputs.items[i];

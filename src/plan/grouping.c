@@ -94,12 +94,23 @@ static Expression *publish_key(Scope *scope, Expression *value, Expression *key)
                    true);
 }
 
+/* In Hive a number is a constant, unless a setting says otherwise. A view has no settings, and a
+ * constant would serve no purpose in one. */
+static bool groups_by_position(const Scope *scope) {
+    static const char *const settings[] = {"hiveconf:hive.groupby.position.alias",
+                                           "hiveconf:hive.groupby.orderby.position.alias"};
+    bool by_position = scope->typing->dialect != DIALECT_HIVE || scope->view;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *value = properties_get(variables_of_hive(scope->binder->session), settings[i]);
+        by_position |= value && name_equals(value, "true");
+    }
+    return by_position;
+}
+
 /* The output that an item of GROUP BY names, if it names no column of FROM. */
 static bool find_grouped_output(Scope *scope, const Node *node, Output **output, Error *error) {
     if (node->kind != NODE_COLUMN || node->column.parts.count > 1) {
-        /* In Hive, a number is a constant here. */
-        return scope->typing->dialect == DIALECT_HIVE ||
-               scope_find_ordinal(scope, node, output, error);
+        return !groups_by_position(scope) || scope_find_ordinal(scope, node, output, error);
     }
     Visible found = {0};
     size_t fields = 0;

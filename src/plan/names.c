@@ -21,6 +21,13 @@ const char *dotted_name(Arena *arena, const TextList *parts) {
 }
 
 static bool fail_unknown(const Scope *scope, const TextList *parts, Error *error) {
+    const char *name = parts->items[parts->count - 1];
+    if (typing_is_hive(scope->typing) &&
+        (name_equals(name, "input__file__name") ||
+         name_equals(name, "block__offset__inside__file") || name_equals(name, "row__id"))) {
+        return fail(error, ERROR_NOT_SUPPORTED, "Tarn does not support Hive's virtual column %s",
+                    name);
+    }
     return fail(error, ERROR_UNKNOWN_COLUMN, "Unknown column '%s' in '%s'",
                 dotted_name(scope->arena, parts), clause_name(scope->clause));
 }

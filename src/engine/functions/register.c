@@ -2,9 +2,12 @@
  * tarn(NULL::<type>, '<name>:<shapes>', arguments...), tarn_strict and tarn_volatile. */
 #include "engine/functions/register.h"
 
+#include "base/memory.h"
 #include "db/failure.h"
 #include "db/prototype.h"
 #include "engine/functions/batch_call.h"
+
+#include <stdlib.h>
 
 enum {
     FIRST_ARGUMENT = 2,
@@ -89,14 +92,22 @@ static void compute_rows(BatchCall *batch) {
     }
 }
 
+/* What one thread keeps for one use of a function. */
+typedef struct Use {
+    const Cancel *cancel; /* of the connection that runs it */
+    uint64_t lasting;
+} Use;
+
 static void run(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output,
                 bool strict) {
     Error error;
     error.code = ERROR_NONE;
     Buffer buffer = {0};
+    Use *use = duckdb_scalar_function_get_state(info);
     BatchCall batch = {.call = {.buffer = &buffer,
                                 .arena = arena_create(),
-                                .cancel = duckdb_scalar_function_get_state(info),
+                                .lasting = &use->lasting,
+                                .cancel = use->cancel,
                                 .strict = strict,
                                 .error = &error},
                        .rows = duckdb_data_chunk_get_size(input)};
@@ -123,13 +134,14 @@ static void run_strictly(duckdb_function_info info, duckdb_data_chunk input, duc
     run(info, input, output, true);
 }
 
-/* The state of each use of a function is the Cancel of the connection that runs it. */
-static void find_cancel(duckdb_init_info info) {
+static void start_use(duckdb_init_info info) {
     duckdb_client_context context = NULL;
     duckdb_scalar_function_init_get_client_context(info, &context);
     const Cancel *cancel = db_cancel_of(duckdb_scalar_function_init_get_extra_info(info),
                                         duckdb_client_context_get_connection_id(context));
-    duckdb_scalar_function_init_set_state(info, (void *)cancel, NULL);
+    Use *use = memory_allocate(sizeof *use);
+    use->cancel = cancel;
+    duckdb_scalar_function_init_set_state(info, use, free);
     duckdb_destroy_client_context(&context);
 }
 
@@ -149,7 +161,7 @@ static bool register_function(DbDatabase *database, DbConnection *connection, co
         duckdb_scalar_function_set_volatile(function);
     }
     duckdb_scalar_function_set_extra_info(function, database, NULL);
-    duckdb_scalar_function_set_init(function, find_cancel);
+    duckdb_scalar_function_set_init(function, start_use);
     duckdb_scalar_function_set_function(function, body);
     duckdb_state state =
         duckdb_register_scalar_function(db_connection_handle(connection), function);

@@ -79,7 +79,13 @@ static Expression *exact_sum(Typing *typing, const AggregateCall *call, Expressi
 
 static Expression *build_sum(Typing *typing, const Aggregate *aggregate, const AggregateCall *call,
                              Error *error) {
+    Expression *given = call->arguments.items[0];
     Expression *value = summand(typing, call, error);
+    if (value && type_is_text(given->type) && !is_spark(typing)) {
+        /* Text that is no number adds nothing, but the sum is then not NULL. */
+        value = hive_native(typing, "CASE WHEN $1 IS NOT NULL THEN coalesce($2,0) END", value->type,
+                            EXPRESSIONS(given, value));
+    }
     if (!value || value->type.kind == TYPE_DOUBLE) {
         return value ? aggregate_node(typing, call, aggregate->name, "$1", value->type,
                                       EXPRESSIONS(value))

@@ -199,10 +199,11 @@ static Value negate(Call *call) {
 static Expression *build_operator(Typing *typing, const Function *function, Expressions arguments,
                                   Error *error) {
     const char *name = function->name + strlen(HIVE_PREFIX);
-    if (function->variant == '-' && arguments.count == 2 &&
-        type_is_temporal(arguments.items[0]->type) && type_is_temporal(arguments.items[1]->type)) {
-        return hive_refuse("intervals as values, such as the difference of two times",
-                           "Use datediff, or subtract the results of unix_timestamp", error);
+    for (size_t i = 0; strchr("+-", function->variant) && i < arguments.count; i++) {
+        if (type_is_temporal(arguments.items[i]->type) ||
+            hive_is_interval(arguments.items[i]->type)) {
+            return hive_add_times(typing, arguments, function->variant == '-', error);
+        }
     }
     for (size_t i = 0; i < arguments.count; i++) {
         arguments.items[i] = hive_number(typing, name, arguments.items[i], error);

@@ -333,6 +333,23 @@ Expression *hive_cast(Typing *typing, Expression *value, Type type, Error *error
     return hive_convert(typing, value, type);
 }
 
+static Value read_leniently(Call *call) {
+    int64_t micros = 0;
+    bool is_date = call->kind == VALUE_DATE;
+    if (!hive_parse_lenient_time(call->arguments[0].bytes, is_date, &micros) ||
+        !moment_is_valid(micros)) {
+        return (Value){0};
+    }
+    return value_integer(is_date ? floor_divide(micros, MICROS_PER_DAY) : micros);
+}
+
+Expression *hive_lenient_time(Typing *typing, Expression *value, Type type, Error *error) {
+    return type_is_text(value->type) && !is_spark(typing)
+               ? hive_apply_named(typing, "lenient_time", type,
+                                  EXPRESSIONS(hive_value(typing, value)))
+               : hive_cast(typing, value, type, error);
+}
+
 /* int(x) and its like. `variant` is the TypeKind. */
 static Expression *build_cast(Typing *typing, const Function *function, Expressions arguments,
                               Error *error) {
@@ -346,6 +363,7 @@ static Expression *build_cast(Typing *typing, const Function *function, Expressi
 const Function hive_cast_functions[] = {
     {"hive.cast", .evaluate = cast, .variant = false},
     {"hive.spark_cast", .evaluate = cast, .variant = true},
+    {"hive.lenient_time", .evaluate = read_leniently},
     {"hive.to_char", .evaluate = cut, .flags = FUNCTION_TOTAL, .variant = true},
     {"hive.to_varchar", .evaluate = cut, .flags = FUNCTION_TOTAL, .variant = false},
     {"hive.boolean", CAST_TO(TYPE_BOOLEAN)},

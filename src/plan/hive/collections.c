@@ -242,6 +242,6 @@ const Function hive_collection_functions[] = {
     {"hive.map_values", "a", .build = build_map_part, .variant = 1},
     {"hive.array_contains", "aa", .build = build_contains},
     {"hive.sort_array", "a", .build = build_sort},
-    {"hive.sort_array_by", "att*", .build = build_sort_by},
+    {"hive.sort_array_by", "at*", .build = build_sort_by},
     {0},
 };

@@ -3,7 +3,6 @@
 #include "plan/hive/rules.h"
 #include "plan/hive/text_form.h"
 #include "plan/typing/moment.h"
-#include "plan/typing/number.h"
 
 #include <string.h>
 #include <strings.h>
@@ -225,81 +224,8 @@ static Value change_zone(Call *call) {
                               zone ? zone : time_zone_utc(), call->arguments[0].integer));
 }
 
-/* (amount, what one of it is worth, or 0 for 'years-months' and -1 for 'days h:m:s') */
-static Value measure_interval(Call *call) {
-    Slice text = slice_trim(call->arguments[0].bytes);
-    int64_t worth = call->arguments[1].integer;
-    int64_t sign = text.length > 0 && *text.data == '-' ? -1 : 1;
-    Int128 total = 0;
-    bool valid = false;
-    if (worth > 0) {
-        Numeral numeral = numeral_scan(text);
-        valid = numeral.complete && numeral.text.length > 0 &&
-                (worth == MICROS_PER_SECOND || numeral.fraction.length == 0) &&
-                numeral_to_decimal(&numeral, TIME_MAX_SCALE, &total) && number_fits(total, 20);
-        total = valid ? total * worth / MICROS_PER_SECOND : 0;
-    } else if (text.length > 0) {
-        Slice rest = {text.data + (sign < 0), text.length - (sign < 0)};
-        Slice first = {0};
-        int64_t major = 0;
-        int64_t minor = 0;
-        valid =
-            slice_split(&rest, worth == 0 ? '-' : ' ', &first) && rest.data &&
-            slice_to_integer(first, &major) &&
-            (worth == 0 ? slice_to_integer(rest, &minor) && minor >= 0 && minor < MONTHS_PER_YEAR
-                        : hive_parse_time(rest, &minor));
-        total = sign * ((Int128)major * (worth == 0 ? MONTHS_PER_YEAR : MICROS_PER_DAY) + minor);
-    }
-    return valid && total == (int64_t)total
-               ? value_integer((int64_t)total)
-               : call_fail(call, ERROR_INCORRECT_LITERAL, "Incorrect INTERVAL value: '%s'",
-                           call_show(call, call->arguments[0]));
-}
-
-Expression *hive_shift(Typing *typing, Expression *time, Expression *amount, const char *unit,
-                       bool backwards, Error *error) {
-    static const struct {
-        const char *name;
-        int64_t worth;
-        bool in_months;
-    } units[] = {
-        {"YEAR", MONTHS_PER_YEAR, true},
-        {"MONTH", 1, true},
-        {"YEAR_MONTH", 0, true},
-        {"WEEK", DAYS_PER_WEEK * MICROS_PER_DAY, false},
-        {"DAY", MICROS_PER_DAY, false},
-        {"HOUR", MICROS_PER_HOUR, false},
-        {"MINUTE", MICROS_PER_MINUTE, false},
-        {"SECOND", MICROS_PER_SECOND, false},
-        {"DAY_SECOND", -1, false},
-        {"DAY_MICROSECOND", -1, false},
-    };
-    size_t i = 0;
-    while (i < COUNT_OF(units) && !name_equals(units[i].name, unit)) {
-        i++;
-    }
-    if (i == COUNT_OF(units) || type_is_numeric(time->type)) {
-        return wrong_argument("INTERVAL", "it takes a date or a timestamp, and one of Hive's units",
-                              error);
-    }
-    bool stays_date =
-        time->type.kind == TYPE_DATE &&
-        (units[i].in_months || (is_spark(typing) && units[i].worth >= MICROS_PER_DAY));
-    time = hive_cast(typing, time, hive_timestamp_type(), error);
-    amount = time ? hive_cast(typing, amount, type_of(TYPE_TEXT), error) : NULL;
-    if (!amount) {
-        return NULL;
-    }
-    amount = hive_apply_named(typing, "interval", type_of(TYPE_BIGINT),
-                              EXPRESSIONS(amount, integer_constant(typing, units[i].worth)));
-    amount = backwards ? hive_function_call(typing, "-", EXPRESSIONS(amount), error) : amount;
-    return hive_apply_named(typing, units[i].in_months ? "shift_months" : "shift_micros",
-                            stays_date ? type_of(TYPE_DATE) : time->type,
-                            EXPRESSIONS(time, amount));
-}
-
 #define CLOCK_PART(seconds)                                                                        \
-    "p", .evaluate = clock_part, .build = build_clock_part, .variant = (seconds)
+    "p", RESULT_INT, clock_part, .build = build_clock_part, .variant = (seconds)
 #define FLOOR(length) "T", RESULT_DATETIME, floor_moment, .variant = (length)
 
 const Function hive_date_functions[] = {
@@ -320,7 +246,6 @@ const Function hive_date_functions[] = {
     {"hive.add_months", "Ti|t", .evaluate = add_months, .build = build_add_months, .variant = true},
     {"hive.shift_months", .evaluate = add_months, .variant = false},
     {"hive.shift_micros", .evaluate = add_micros},
-    {"hive.interval", .evaluate = measure_interval},
     {"hive.months_between", "TT|c", RESULT_DOUBLE, .evaluate = months_between},
     {"hive.last_day", "D", .evaluate = last_day, .build = build_date_as_text},
     {"hive.next_day", "Dt", .evaluate = next_day, .build = build_date_as_text},

@@ -21,6 +21,16 @@ static Expression *build_hex(Typing *typing, const Function *function, Expressio
     return hive_build_as_mysql(typing, function, arguments, error);
 }
 
+/* MySQL's takes a negative base to read from. */
+static Expression *build_conv(Typing *typing, const Function *function, Expressions arguments,
+                              Error *error) {
+    Expression *base = arguments.items[1];
+    Expression *positive =
+        typing_compare(typing, OPERATION_GREATER, base, integer_constant(typing, 0));
+    arguments.items[1] = typing_case(typing, NULL, EXPRESSIONS(positive, base), NULL, error);
+    return hive_build_as_mysql(typing, function, arguments, error);
+}
+
 static Value to_base64(Call *call) {
     append_base64(call->buffer, call->arguments[0].bytes);
     return call_string(call);
@@ -110,7 +120,7 @@ const Function hive_encoding_functions[] = {
     {"hive.sha1", "b", RESULT_TEXT, AS_MYSQL("sha1")},
     {"hive.sha2", "bi", RESULT_TEXT, AS_MYSQL("sha2")},
     {"hive.crc32", "b", RESULT_INTEGER, AS_MYSQL("crc32")},
-    {"hive.conv", "tii", RESULT_TEXT, AS_MYSQL("conv")},
+    {"hive.conv", "tii", RESULT_TEXT, .sql = "conv", .build = build_conv},
     {"hive.bin", "i", RESULT_TEXT, AS_MYSQL("bin")},
     {"hive.hex", "p", RESULT_TEXT, .sql = "hex", .build = build_hex},
     {"hive.unhex", "t", RESULT_BYTES, AS_MYSQL("unhex")},

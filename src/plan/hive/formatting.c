@@ -49,7 +49,7 @@ static bool take_specifier(Slice *rest, Specifier *specifier) {
         specifier->index = (size_t)index;
         *rest = ahead;
     }
-    for (specifier->flags.data = rest->data; take_any(rest, "-+ 0,(");) {
+    for (specifier->flags.data = rest->data; take_any(rest, "-+ 0,(#");) {
         specifier->flags.length++;
     }
     specifier->width = take_count(rest);
@@ -130,6 +130,9 @@ static bool append_number(Call *call, Buffer *out, const Specifier *specifier, V
         Int128 least = 0;
         Int128 greatest = 0;
         type_integer_range(type_of(kind), &least, &greatest);
+        if (has_flag(specifier, '#')) {
+            buffer_append_text(out, specifier->conversion == 'o' ? "0" : "0x");
+        }
         buffer_printf(&digits, specifier->conversion == 'o' ? "%llo" : "%llx",
                       (unsigned long long)(value.natural & (uint64_t)(greatest - least)));
     }

@@ -13,6 +13,7 @@ static const Function *const families[] = {
     hive_conditional_functions, hive_collection_functions, hive_hash_functions,
     hive_url_functions,         hive_encoding_functions,   hive_formatting_functions,
     hive_mask_functions,        hive_percentile_functions, hive_xpath_functions,
+    hive_interval_functions,
 };
 
 static const char *const aliases[][2] = {
@@ -126,9 +127,9 @@ static Expression *convert_argument(Typing *typing, const char *name, Expression
                    ? argument
                    : hive_cast(typing, argument, type_of(TYPE_TEXT), error);
     case 'D':
-        return hive_cast(typing, argument, type_of(TYPE_DATE), error);
+        return hive_lenient_time(typing, argument, type_of(TYPE_DATE), error);
     case 'T':
-        return hive_cast(typing, argument, hive_timestamp_type(), error);
+        return hive_lenient_time(typing, argument, hive_timestamp_type(), error);
     default:
         return hive_value(typing, argument);
     }
@@ -160,6 +161,11 @@ Expression *hive_function_call(Typing *typing, const char *name, Expressions arg
     }
     if (!function_takes_count(function, arguments.count)) {
         return wrong_argument_count(name, error);
+    }
+    if (arguments.count == 1 && hive_is_interval(arguments.items[0]->type) &&
+        function->result == RESULT_INT && strchr("Dp", function_parameter(function, 0))) {
+        return hive_interval_part(typing, arguments.items[0], function->name + strlen(HIVE_PREFIX),
+                                  error);
     }
     Expressions converted = {0};
     for (size_t i = 0; i < arguments.count; i++) {

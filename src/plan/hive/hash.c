@@ -87,6 +87,11 @@ static uint32_t hash_value(Call *call, Value value, TypeKind kind, bool by_murmu
     if (!by_murmur || kind == TYPE_BOOLEAN || kind == TYPE_TINYINT) {
         return size == 8 ? fold(bits) : (uint32_t)bits;
     }
+    if (kind == TYPE_FLOAT || kind == TYPE_DOUBLE) {
+        /* Hive takes the bits for an integer, and that for a floating number again. */
+        bits = bits_of(value_double(size == 8 ? (double)(int64_t)bits : (float)(int32_t)bits), kind,
+                       &size);
+    }
     buffer_append_big_endian(call->buffer, bits, size);
     return murmur(buffer_slice(call->buffer));
 }
@@ -128,6 +133,12 @@ static Expression *hash_of(Typing *typing, Expression *value, bool by_murmur) {
     Type code = type_of(TYPE_INT);
     value = hive_value(typing, value);
     Type type = value->type;
+    if (by_murmur && (type.kind == TYPE_DECIMAL || type_is_binary(type) ||
+                      type.kind == TYPE_DATETIME || type.kind == TYPE_TIMESTAMP)) {
+        return deferred_failure(
+            typing, code, ERROR_NOT_SUPPORTED,
+            "Tarn does not support Hive's Murmur hash of a decimal, a timestamp or binary data");
+    }
     if (!type_is_nested(type)) {
         return hive_apply_named(typing, "hash_scalar", code,
                                 EXPRESSIONS(value, integer_constant(typing, type.kind),
@@ -152,7 +163,7 @@ static Expression *hash_of(Typing *typing, Expression *value, bool by_murmur) {
                                       EXPRESSIONS(value));
     Expression *each = hive_native(typing, "xor($1,$2)", code,
                                    EXPRESSIONS(hash_of(typing, fields.items[0], by_murmur),
-                                               hash_of(typing, fields.items[1], by_murmur)));
+                                               hash_of(typing, fields.items[1], false)));
     return hive_apply_named(typing, "hash_sum", code,
                             EXPRESSIONS(hive_transform(typing, entries, each)));
 }

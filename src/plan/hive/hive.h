@@ -16,9 +16,12 @@ Expression *hive_function_call(Typing *typing, const char *name, Expressions arg
                                Error *error);
 /* Whether Hive has a scalar function of this name, which Tarn either runs or refuses. */
 bool hive_has_function(Arena *arena, const char *name);
-/* time + INTERVAL amount unit, or time - INTERVAL amount unit. */
-Expression *hive_shift(Typing *typing, Expression *time, Expression *amount, const char *unit,
-                       bool backwards, Error *error);
+
+/* INTERVAL amount unit. An interval's type is one of text, so that any client can show it. */
+Expression *hive_interval(Typing *typing, Expression *amount, const char *unit, Error *error);
+bool hive_is_interval(Type type);
+/* A number by which an interval of this type, or the text of one, is ordered. */
+Expression *hive_interval_key(Typing *typing, Expression *value, Type interval);
 
 /* A value that cannot be converted gives NULL. */
 Expression *hive_convert(Typing *typing, Expression *value, Type type);

@@ -116,13 +116,36 @@ static Value width_bucket(Call *call) {
         (int64_t)number_clamp((Int128)hive_double_to_long(place) + 1, 0, buckets + 1));
 }
 
+/* That of java.util.Random. As each of Hive's tasks does, each thread starts from the seed. */
+static Value seeded_random(Call *call) {
+    const uint64_t multiplier = 0x5DEECE66D;
+    const uint64_t mask = (UINT64_C(1) << 48) - 1;
+    uint64_t state = *call->lasting ? *call->lasting : call->arguments[0].natural ^ multiplier;
+    uint64_t first = (state * multiplier + 0xB) & mask;
+    uint64_t second = (first * multiplier + 0xB) & mask;
+    *call->lasting = second | ~mask;
+    return value_double((double)((first >> 22 << 27) + (second >> 21)) * 0x1p-53);
+}
+
+static Expression *build_random(Typing *typing, const Function *function, Expressions arguments,
+                                Error *error) {
+    if (arguments.count == 0) {
+        return hive_build_as_mysql(typing, function, arguments, error);
+    }
+    return hive_apply_as(typing, function, NULL, type_of(TYPE_DOUBLE), arguments);
+}
+
+static double cube_root(double number) {
+    return (double)cbrtl(number);
+}
+
 #define REAL(function) "d", RESULT_DOUBLE, apply_real, .flags = FUNCTION_TOTAL, .real = (function)
 
 const Function hive_math_functions[] = {
     {"hive.abs", "n", .evaluate = absolute, .build = build_absolute, .flags = FUNCTION_TOTAL},
     {"hive.sign", "n", .evaluate = sign, .build = build_sign, .flags = FUNCTION_TOTAL},
     {"hive.sqrt", "d", RESULT_DOUBLE, square_root, .real = sqrt},
-    {"hive.cbrt", REAL(cbrt)},
+    {"hive.cbrt", REAL(cube_root)},
     {"hive.exp", REAL(exp)},
     {"hive.sin", REAL(sin)},
     {"hive.cos", REAL(cos)},
@@ -141,6 +164,7 @@ const Function hive_math_functions[] = {
     {"hive.pi", "", RESULT_DOUBLE, constant, .variant = 'p'},
     {"hive.factorial", "i", RESULT_INTEGER, .evaluate = factorial},
     {"hive.width_bucket", "dddi", RESULT_INT, .evaluate = width_bucket},
-    {"hive.rand", "|i", RESULT_DOUBLE, AS_MYSQL("rand")},
+    {"hive.rand", "|i", RESULT_DOUBLE, seeded_random, "rand", build_random,
+     .flags = FUNCTION_VOLATILE | FUNCTION_TAKES_NULL},
     {0},
 };

@@ -17,9 +17,10 @@
 extern const Function hive_arithmetic_functions[], hive_cast_functions[],
     hive_collection_functions[], hive_conditional_functions[], hive_date_functions[],
     hive_date_pattern_functions[], hive_encoding_functions[], hive_formatting_functions[],
-    hive_hash_functions[], hive_json_functions[], hive_mask_functions[], hive_math_functions[],
-    hive_percentile_functions[], hive_regexp_functions[], hive_rounding_functions[],
-    hive_string_functions[], hive_url_functions[], hive_xpath_functions[];
+    hive_hash_functions[], hive_interval_functions[], hive_json_functions[], hive_mask_functions[],
+    hive_math_functions[], hive_percentile_functions[], hive_regexp_functions[],
+    hive_rounding_functions[], hive_string_functions[], hive_url_functions[],
+    hive_xpath_functions[];
 
 /* By its name without the prefix, inner functions included. NULL if there is none. */
 const Function *hive_function_find(Slice name);
@@ -65,6 +66,18 @@ int64_t hive_wrap(Int128 number, TypeKind kind);
 int64_t hive_double_to_long(double real);
 /* The call's DECIMAL result, rounded half away from zero. NULL if it does not fit. */
 Value hive_decimal_result(Call *call, Value number);
+
+/* Text as a DATE or a timestamp for a function of dates, which carries a field that is too large
+ * into the next: 2014-02-30 is 2014-03-02. Any other value is cast. */
+Expression *hive_lenient_time(Typing *typing, Expression *value, Type type, Error *error);
+
+/* intervals.c */
+
+/* + or -, of one operand or two, where one is a time or an interval. */
+Expression *hive_add_times(Typing *typing, Expressions operands, bool subtracts, Error *error);
+/* year(interval) and its like. */
+Expression *hive_interval_part(Typing *typing, Expression *interval, const char *part,
+                               Error *error);
 
 /* collections.c: the variable of a DuckDB lambda, and the array of a body over it */
 

@@ -50,6 +50,17 @@ static Expression *build_locate(Typing *typing, const Function *function, Expres
     return hive_build_as_mysql(typing, function, arguments, error);
 }
 
+/* Hive pads nothing with an empty string. */
+static Expression *build_pad(Typing *typing, const Function *function, Expressions arguments,
+                             Error *error) {
+    if (!is_spark(typing)) {
+        arguments.items[2] = hive_function_call(
+            typing, "nullif", EXPRESSIONS(arguments.items[2], hive_literal(typing, value_text(""))),
+            error);
+    }
+    return hive_build_as_mysql(typing, function, arguments, error);
+}
+
 /* An array's elements are joined first. Hive writes "null" for a NULL among them. */
 static Expression *build_concat_ws(Typing *typing, const Function *function, Expressions arguments,
                                    Error *error) {
@@ -252,8 +263,8 @@ const Function hive_string_functions[] = {
     {"hive.trim", "t", RESULT_TEXT, AS_MYSQL("trim")},
     {"hive.ltrim", "t", RESULT_TEXT, AS_MYSQL("ltrim")},
     {"hive.rtrim", "t", RESULT_TEXT, AS_MYSQL("rtrim")},
-    {"hive.lpad", "tit", RESULT_TEXT, AS_MYSQL("lpad")},
-    {"hive.rpad", "tit", RESULT_TEXT, AS_MYSQL("rpad")},
+    {"hive.lpad", "tit", RESULT_TEXT, .sql = "lpad", .build = build_pad},
+    {"hive.rpad", "tit", RESULT_TEXT, .sql = "rpad", .build = build_pad},
     {"hive.repeat", "ti", RESULT_TEXT, AS_MYSQL("repeat")},
     {"hive.space", "i", RESULT_TEXT, AS_MYSQL("space")},
     {"hive.reverse", "t", RESULT_TEXT, AS_MYSQL("reverse")},

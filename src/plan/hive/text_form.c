@@ -170,27 +170,29 @@ static int take_number(Slice *text, int most, int32_t *number) {
     return count;
 }
 
-static bool take_date(Slice *text, int64_t *days) {
+/* Each of these two clears `in_range` if a field is too large or too small, and carries it. */
+static bool take_date(Slice *text, int64_t *days, bool *in_range) {
     CivilDate date = {0};
-    bool valid = take_number(text, 4, &date.year) > 0 && take(text, "-") &&
-                 take_number(text, 2, &date.month) > 0 && take(text, "-") &&
-                 take_number(text, 2, &date.day) > 0 && civil_is_valid(date);
-    *days = valid ? days_from_civil(date) : 0;
-    return valid && (text->length == 0 || take(text, " T"));
+    *text = slice_trim(*text);
+    if (text->length == 0 || take_number(text, 4, &date.year) == 0 || !take(text, "-") ||
+        take_number(text, 2, &date.month) == 0 || !take(text, "-") ||
+        take_number(text, 2, &date.day) == 0) {
+        return false;
+    }
+    *in_range &= civil_is_valid(date);
+    CivilDate first = {date.year + (int32_t)floor_divide(date.month - 1, 12),
+                       (int32_t)floor_remainder(date.month - 1, 12) + 1, 1};
+    *days = days_from_civil(first) + date.day - 1;
+    return text->length == 0 || take(text, " T");
 }
 
-bool hive_parse_date(Slice text, int64_t *days) {
-    text = slice_trim(text);
-    return text.length > 0 && take_date(&text, days);
-}
-
-bool hive_parse_time(Slice text, int64_t *micros) {
+static bool read_time(Slice text, int64_t *micros, bool *in_range) {
     int32_t hour = 0;
     int32_t minute = 0;
     int32_t second = 0;
     int32_t fraction = 0;
     text = slice_trim(text);
-    if (take_number(&text, 2, &hour) == 0 || !take(&text, ":") ||
+    if (text.length == 0 || take_number(&text, 2, &hour) == 0 || !take(&text, ":") ||
         take_number(&text, 2, &minute) == 0 ||
         (take(&text, ":") && take_number(&text, 2, &second) == 0)) {
         return false;
@@ -198,17 +200,35 @@ bool hive_parse_time(Slice text, int64_t *micros) {
     int digits = take(&text, ".") ? take_number(&text, NANOSECOND_DIGITS, &fraction) : 0;
     *micros = hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + second * MICROS_PER_SECOND +
               (int64_t)(fraction * power_of_ten(TIME_MAX_SCALE) / power_of_ten(digits));
+    *in_range &= hour < 24 && minute < 60 && second < 60;
     /* Hive reads the wall-clock time, whatever zone follows it. */
-    bool ends = text.length == 0 || slice_is(text, "Z") || take(&text, " +-");
-    return ends && hour < 24 && minute < 60 && second < 60;
+    return text.length == 0 || slice_is(text, "Z") || take(&text, " +-");
+}
+
+static bool read_timestamp(Slice text, bool only_date, int64_t *micros, bool *in_range) {
+    int64_t days = 0;
+    int64_t time = 0;
+    bool valid = take_date(&text, &days, in_range) &&
+                 (only_date || text.length == 0 || read_time(text, &time, in_range));
+    *micros = days * MICROS_PER_DAY + time;
+    return valid;
 }
 
 bool hive_parse_timestamp(Slice text, int64_t *micros) {
-    int64_t days = 0;
-    int64_t time = 0;
-    text = slice_trim(text);
-    bool valid = text.length > 0 && take_date(&text, &days) &&
-                 (text.length == 0 || hive_parse_time(text, &time));
-    *micros = days * MICROS_PER_DAY + time;
-    return valid;
+    bool in_range = true;
+    return read_timestamp(text, false, micros, &in_range) && in_range;
+}
+
+bool hive_parse_date(Slice text, int64_t *days) {
+    bool in_range = true;
+    return take_date(&text, days, &in_range) && in_range;
+}
+
+bool hive_parse_lenient_time(Slice text, bool only_date, int64_t *micros) {
+    return read_timestamp(text, only_date, micros, &(bool){true});
+}
+
+bool hive_parse_time(Slice text, int64_t *micros) {
+    bool in_range = true;
+    return read_time(text, micros, &in_range) && in_range;
 }

@@ -28,5 +28,7 @@ MUST_USE bool hive_parse_double(Slice text, double *real);
 MUST_USE bool hive_parse_timestamp(Slice text, int64_t *micros);
 /* Takes the date off the start of the text. A space or a T may follow it, and then anything. */
 MUST_USE bool hive_parse_date(Slice text, int64_t *days);
+/* As either of those two, but a day, an hour and so on may be too large, and are then carried. */
+MUST_USE bool hive_parse_lenient_time(Slice text, bool only_date, int64_t *micros);
 /* 12:58:59.5 */
 MUST_USE bool hive_parse_time(Slice text, int64_t *micros);

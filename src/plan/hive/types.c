@@ -84,6 +84,9 @@ static bool is_number(Type type) {
 
 Expression *hive_number(Typing *typing, const char *function, Expression *value, Error *error) {
     value = hive_value(typing, value);
+    if (hive_is_interval(value->type)) {
+        return wrong_argument(function, "it takes a number, not an interval", error);
+    }
     if (type_is_text(value->type)) {
         return hive_convert(typing, value, type_of(TYPE_DOUBLE));
     }
@@ -225,6 +228,11 @@ void hive_align(Typing *typing, Expression **left, Expression **right) {
     if ((*left)->type.kind == TYPE_NULL || (*right)->type.kind == TYPE_NULL) {
         return;
     }
+    Type interval = hive_is_interval((*left)->type) ? (*left)->type : (*right)->type;
+    if (hive_is_interval(interval) && type_is_text((*left)->type) && type_is_text((*right)->type)) {
+        *left = hive_interval_key(typing, *left, interval);
+        *right = hive_interval_key(typing, *right, interval);
+    }
     Expression **sides[] = {left, right};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         /* An unsigned column compares rightly as it is, and so stays bare. */
@@ -255,6 +263,11 @@ Expression *hive_for_client(Typing *typing, Expression *value) {
     Type type = value->type;
     if (type_is_nested(type)) {
         return nested_as_json(typing, value);
+    }
+    if (type.kind == TYPE_CHAR) {
+        Expressions padding =
+            EXPRESSIONS(value, integer_constant(typing, type.length), text_constant(typing, " "));
+        return retyped(typing, hive_function_call(typing, "rpad", padding, &(Error){0}), type);
     }
     /* MySQL's protocol would show six digits of a FLOAT, and Hive shows all that it has. */
     if (type.kind == TYPE_FLOAT) {

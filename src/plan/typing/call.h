@@ -25,6 +25,9 @@ typedef struct Call {
     Buffer *buffer; /* empty at each row; a string result may be a view of it, or of an argument */
     Arena *arena;   /* lasts for a batch of rows */
     void *state;    /* the function's own, NULL at the first row of a batch */
+    /* A volatile function's own too: 0 at first, and kept for all the rows that one thread
+     * computes. */
+    uint64_t *lasting;
     const Cancel *cancel;
 
     bool strict;

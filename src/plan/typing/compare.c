@@ -289,6 +289,9 @@ Expression *typing_collate(Typing *typing, Expression *value, const char *collat
 }
 
 Expression *typing_group_key(Typing *typing, Expression *value) {
+    if (hive_is_interval(value->type)) {
+        return hive_interval_key(typing, value, value->type);
+    }
     bool ignores_case =
         type_is_text(value->type) && value->type.collation == COLLATION_IGNORING_CASE;
     return ignores_case ? as_folded(typing, value) : value;

@@ -112,7 +112,7 @@ Expression *typing_assign(Typing *typing, Expression *value, const Field *target
 Expression *typing_collate(Typing *typing, Expression *value, const char *collation, Error *error);
 
 /* What to group, partition or remove duplicates by, and what to sort by. Each is `value` itself
- * unless it ignores case, or (for sorting) is an ENUM or SET. */
+ * unless it ignores case, is an interval, or (for sorting) is an ENUM or SET. */
 Expression *typing_group_key(Typing *typing, Expression *value);
 Expression *typing_sort_key(Typing *typing, Expression *value);
 
