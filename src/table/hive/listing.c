@@ -59,7 +59,8 @@ static bool read_listing(StorageAccess *access, Arena *arena, FolderListing *lis
     }
     /* Asking again would only wait as long again. */
     if (!listed && (error->code == ERROR_OBJECT_CONNECT || error->code == ERROR_OBJECT_STORE ||
-                    error->code == ERROR_HDFS_CONNECT)) {
+                    error->code == ERROR_HDFS_CONNECT || error->code == ERROR_KERBEROS ||
+                    !cancel_check(storage_cancel(access), error))) {
         return false;
     }
     StorageEntry entry = {0};
