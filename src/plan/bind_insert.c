@@ -19,7 +19,7 @@ static Expression *bind_default_expression(Binder *binder, const LocalColumn *co
     const Node *node = parse_expression(binder->arena, slice_of(column->default_expression),
                                         (ParseOptions){0}, error);
     Scope scope = scope_root(binder);
-    Expression *value = node ? bind_expression(&scope, node, error) : NULL;
+    Expression *value = node ? bind_mysql_expression(&scope, node, error) : NULL;
     return value ? typing_assign(&binder->typing, value, &column->field, error) : NULL;
 }
 
