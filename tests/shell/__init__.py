@@ -1,0 +1,1 @@
+"""`tarn sql` and `tarn doctor`."""
