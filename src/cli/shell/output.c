@@ -166,7 +166,7 @@ static void csv_row(Output *output, const Slice *values) {
     for (size_t i = 0; i < output->count; i++) {
         Slice value = values[i];
         bool needs_quotes = value.data && value.length == 0;
-        for (size_t at = 0; at < value.length && !needs_quotes; at++) {
+        for (size_t at = 0; value.data && at < value.length && !needs_quotes; at++) {
             needs_quotes = strchr(",\"\r\n", value.data[at]) != NULL;
         }
         if (needs_quotes) {
