@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 import hypothesis
 import pytest
 
+from tests.bed.hdfs import Lakes
 from tests.bed.metastore import Metastore
 from tests.bed.proxy import ThriftProxy
 from tests.bed.services import open_services
@@ -171,6 +172,15 @@ def spark(services, lake_database):
     """A Spark session in `lake_database`."""
     with services.spark.session(lake_database) as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def lakes():
+    """HDFS clusters, a KDC and a Kerberised metastore, whose keytabs lie outside the file roots."""
+    with tempfile.TemporaryDirectory(prefix="tarn-lakes-") as folder:
+        lakes = Lakes(folder)
+        with lakes.started:
+            yield lakes
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,8 @@
 
 static const char usage[] =
     "Usage: tarn serve --data DIR [options]   Serve MySQL clients\n"
+    "       tarn sql [options]                A shell; or run a script from -e or standard input\n"
+    "       tarn doctor CATALOG[.DB] [options]  Check each hop to a catalog, and each table\n"
     "       tarn demo [FOLDER]                Join a local table with a sample lake\n"
     "       tarn --help | --version\n"
     "\n"
@@ -21,7 +23,15 @@ static const char usage[] =
     "  --conf-dir DIR        Holds core-site.xml, hdfs-site.xml and catalog-site.xml\n"
     "  --tls-cert FILE       With --tls-key FILE: offer TLS, with this PEM certificate\n"
     "  --require-tls         Refuse clients that do not use TLS\n"
-    "  --metrics-port N      Serve /metrics and /health over HTTP\n";
+    "  --metrics-port N      Serve /metrics and /health over HTTP\n"
+    "\n"
+    "Options of sql and doctor:\n"
+    "  -h HOST -P PORT -u USER -p[PASSWORD]   Default 127.0.0.1, 2881 and root; -p alone asks\n"
+    "  --tls, --tls-ca FILE  Use TLS, verified against the system's authorities or this one\n"
+    "  --data DIR            Use the folder with no running server; takes --file-root, --conf-dir\n"
+    "  -D [CATALOG.]DB       sql only: start there\n"
+    "  -e SQL                sql only: run this and leave\n"
+    "  --format FORMAT       sql only: table, csv or json\n";
 
 static bool is_given(int argc, char **argv, const char *flag) {
     for (int i = 1; i < argc; i++) {
@@ -33,7 +43,8 @@ static bool is_given(int argc, char **argv, const char *flag) {
 }
 
 static bool run(Arena *arena, int argc, char **argv, Error *error) {
-    if (is_given(argc, argv, "--help") || is_given(argc, argv, "-h")) {
+    /* Before a value, -h names a host. */
+    if (is_given(argc, argv, "--help") || strcmp(argv[argc - 1], "-h") == 0) {
         fputs(usage, stdout);
         return true;
     }
@@ -46,6 +57,12 @@ static bool run(Arena *arena, int argc, char **argv, Error *error) {
     }
     if (strcmp(argv[1], "serve") == 0) {
         return cli_serve(arena, argc - 1, argv + 1, error);
+    }
+    if (strcmp(argv[1], "sql") == 0) {
+        return cli_sql(arena, argc - 1, argv + 1, error);
+    }
+    if (strcmp(argv[1], "doctor") == 0) {
+        return cli_doctor(arena, argc - 1, argv + 1, error);
     }
     if (strcmp(argv[1], "demo") == 0) {
         return cli_demo(arena, argc - 1, argv + 1, error);

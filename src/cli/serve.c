@@ -11,7 +11,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-static bool read_port(const char *flag, const char *text, uint16_t *port, Error *error) {
+bool cli_read_port(const char *flag, const char *text, uint16_t *port, Error *error) {
     int64_t number = 0;
     if (!slice_to_integer(slice_of(text), &number) || number < 1 || number > UINT16_MAX) {
         return fail(error, ERROR_WRONG_USAGE, "%s takes a number from 1 to 65535, not '%s'", flag,
@@ -52,7 +52,7 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
         options->data_folder = optarg;
         return true;
     case 'p':
-        return read_port("--port", optarg, &options->port, error);
+        return cli_read_port("--port", optarg, &options->port, error);
     case 'b':
         options->bind_address = optarg;
         return true;
@@ -73,7 +73,7 @@ static bool read_option(Arena *arena, int option, const char *word, InstanceOpti
     case 's':
         return read_size("--spill-limit", optarg, &options->spill_limit, error);
     case 'M':
-        return read_port("--metrics-port", optarg, &options->metrics_port, error);
+        return cli_read_port("--metrics-port", optarg, &options->metrics_port, error);
     case 't':
         options->tls_certificate = optarg;
         return true;

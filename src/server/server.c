@@ -101,9 +101,13 @@ static void accept_client(Server *server) {
     Worker *worker = memory_allocate(sizeof *worker);
     Client *client = &worker->client;
     client->channel.socket = socket;
-    client->from_loopback = address_is_loopback(address);
+    client->from_loopback = address->sa_family == AF_UNIX || address_is_loopback(address);
     client->services = &server->services;
-    getnameinfo(address, size, client->address, sizeof client->address, NULL, 0, NI_NUMERICHOST);
+    memcpy(client->address, "127.0.0.1", sizeof "127.0.0.1");
+    if (address->sa_family != AF_UNIX) {
+        getnameinfo(address, size, client->address, sizeof client->address, NULL, 0,
+                    NI_NUMERICHOST);
+    }
 
     Error error = {0};
     if (start_worker(server, worker, &error)) {
@@ -197,6 +201,10 @@ static bool start_services(Server *server, Arena *arena, Error *error) {
 
 static bool serve(Server *server, int stop, Error *error) {
     const InstanceOptions *options = &server->instance->options;
+    if (server->listener >= 0) {
+        accept_until(server, stop);
+        return true;
+    }
     server->listener = listen_on(server->instance, options->port, "--port", error);
     if (server->listener < 0) {
         return false;
@@ -205,19 +213,24 @@ static bool serve(Server *server, int stop, Error *error) {
     bool healthy = accept_until(server, stop);
     log_event(LOG_INFO, "Shutting down");
     close(server->listener);
-    sessions_kill_all(server->instance->sessions);
-    join_workers(server, true);
     return healthy ||
            fail(error, ERROR_SHUTTING_DOWN, "The local database stopped after a fatal error");
 }
 
 bool server_run(Instance *instance, int stop, Error *error) {
-    Server server = {.instance = instance, .departures = epoll_create1(EPOLL_CLOEXEC)};
+    return server_run_on(instance, -1, stop, error);
+}
+
+bool server_run_on(Instance *instance, int listener, int stop, Error *error) {
+    Server server = {
+        .instance = instance, .listener = listener, .departures = epoll_create1(EPOLL_CLOEXEC)};
     if (server.departures < 0) {
         return fail(error, ERROR_IO, "Cannot watch for clients: %m");
     }
     Arena *arena = arena_create();
     bool served = start_services(&server, arena, error) && serve(&server, stop, error);
+    sessions_kill_all(instance->sessions);
+    join_workers(&server, true);
     arena_destroy(arena);
     close(server.departures);
     return served;
