@@ -33,6 +33,10 @@ typedef struct Modification {
     const CommonTable *proposed;
 } Modification;
 
+/* The rows of an INSERT, with a value for each of `columns`. The statement's values go to those
+ * that are named, or with no names to all; the others get their defaults. */
+Query *bind_rows_into(Binder *binder, const Node *source, LocalColumns columns,
+                      const TextList *names, Error *error);
 MUST_USE bool bind_insert(Binder *binder, const InsertStatement *insert, Modification *modification,
                           Error *error);
 /* The ON DUPLICATE KEY UPDATE of a bound INSERT. */
