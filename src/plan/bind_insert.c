@@ -161,6 +161,26 @@ static Query *bind_rows(Binder *binder, const Targets *targets, const Node *node
     return rows;
 }
 
+Query *bind_rows_into(Binder *binder, const Node *source, LocalColumns columns,
+                      const TextList *names, Error *error) {
+    Targets targets = targets_of(binder, columns, names->count > 0);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *written = names->items[i];
+        const LocalColumn *column = local_find_column(&(LocalTable){.columns = columns}, written);
+        if (!column) {
+            error_set(error, ERROR_UNKNOWN_COLUMN, "Unknown column '%s' in 'field list'", written);
+            return NULL;
+        }
+        size_t *place = &targets.places[column - columns.items];
+        if (*place > 0) {
+            error_set(error, ERROR_COLUMN_SPECIFIED_TWICE, "Column '%s' specified twice", written);
+            return NULL;
+        }
+        *place = ++targets.value_count;
+    }
+    return bind_rows(binder, &targets, source, error);
+}
+
 Query *bind_query_into(Binder *binder, const Node *node, const Fields *targets, Error *error) {
     LocalColumns columns = {0};
     for (size_t i = 0; i < targets->count; i++) {
@@ -210,27 +230,13 @@ bool bind_insert(Binder *binder, const InsertStatement *insert, Modification *mo
     if (!table) {
         return false;
     }
-    Targets targets = targets_of(binder, table->columns, insert->columns.count > 0);
-    for (size_t i = 0; i < insert->columns.count; i++) {
-        const char *written = insert->columns.items[i];
-        const LocalColumn *column = local_find_column(table, written);
-        if (!column) {
-            return fail(error, ERROR_UNKNOWN_COLUMN, "Unknown column '%s' in 'field list'",
-                        written);
-        }
-        size_t *place = &targets.places[column - table->columns.items];
-        if (*place > 0) {
-            return fail(error, ERROR_COLUMN_SPECIFIED_TWICE, "Column '%s' specified twice",
-                        written);
-        }
-        *place = ++targets.value_count;
-    }
     *modification = (Modification){
         .kind = MODIFICATION_INSERT, .table = table, .on_duplicate = on_duplicate_of(insert)};
     for (size_t i = 0; i < table->columns.count; i++) {
         vector_push(binder->arena, &modification->columns, &table->columns.items[i]);
     }
-    modification->rows = bind_rows(binder, &targets, insert->source, error);
+    modification->rows =
+        bind_rows_into(binder, insert->source, table->columns, &insert->columns, error);
     return modification->rows && (modification->on_duplicate != DUPLICATE_UPDATES ||
                                   bind_duplicate_update(binder, insert, modification, error));
 }
