@@ -16,6 +16,7 @@ enum {
 typedef struct TypeParser {
     Arena *arena;
     const char *next;
+    const Fields *words;
 } TypeParser;
 
 static void skip_spaces(TypeParser *parser) {
@@ -135,6 +136,12 @@ static bool parse_type(TypeParser *parser, int depth, Type *type) {
         return false;
     }
     Slice word = take_until(parser, "(<>,");
+    for (size_t i = 0; *parser->next != '(' && i < parser->words->count; i++) {
+        if (slice_is_word(word, parser->words->items[i].name)) {
+            *type = parser->words->items[i].type;
+            return true;
+        }
+    }
     Fields members = {0};
     if (slice_is_word(word, "decimal") || slice_is_word(word, "numeric")) {
         return parse_decimal(parser, type);
@@ -168,7 +175,11 @@ static bool parse_type(TypeParser *parser, int depth, Type *type) {
 }
 
 Type hive_type_parse(Arena *arena, const char *text) {
-    TypeParser parser = {.arena = arena, .next = text ? text : ""};
+    return hive_type_parse_with(arena, text, &(Fields){0});
+}
+
+Type hive_type_parse_with(Arena *arena, const char *text, const Fields *words) {
+    TypeParser parser = {.arena = arena, .next = text ? text : "", .words = words};
     Type type = {0};
     if (parse_type(&parser, 0, &type) && take(&parser, '\0')) {
         return type;

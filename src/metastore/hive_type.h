@@ -5,6 +5,8 @@
 
 /* Never fails: what Tarn cannot read or parse is TYPE_UNSUPPORTED, with its text as the name. */
 Type hive_type_parse(Arena *arena, const char *text);
+/* The same, in a dialect where these words, written without parameters, mean other types. */
+Type hive_type_parse_with(Arena *arena, const char *text, const Fields *words);
 Fields hive_columns_to_fields(Arena *arena, const MetaColumns *columns);
 
 /* The narrowest Hive type that holds every value of `type`. DATETIME and TIMESTAMP are both
