@@ -4,8 +4,6 @@
 #include "format/orc/orc.h"
 #include "table/iceberg/json.h"
 
-#define NAME_MAPPING "schema.name-mapping.default"
-
 static bool parse_mapping(Arena *arena, const json_t *json, NameMapping *mapping) {
     for (size_t i = 0; i < json_array_size(json); i++) {
         const json_t *item = json_array_get(json, i);
@@ -33,8 +31,8 @@ static bool read_mapping(Arena *arena, const char *text, FieldIds *ids, Error *e
     bool ok = parse_mapping(arena, json, mapping);
     json_decref(json);
     ids->mapping = mapping;
-    return ok ||
-           fail(error, ERROR_UNREADABLE_FILE, "the property " NAME_MAPPING " is no name mapping");
+    return ok || fail(error, ERROR_UNREADABLE_FILE,
+                      "the property " ICEBERG_NAME_MAPPING " is no name mapping");
 }
 
 static bool parse_default(Arena *arena, const IcebergType *type, const json_t *json,
@@ -98,7 +96,7 @@ static bool add_defaults(Arena *arena, const IcebergFields *fields, FieldIds *id
 bool iceberg_field_ids(Arena *arena, const IcebergMetadata *metadata, const IcebergFields *fields,
                        FieldIds *ids, Error *error) {
     *ids = (FieldIds){0};
-    const char *mapping = properties_get(&metadata->properties, NAME_MAPPING);
+    const char *mapping = properties_get(&metadata->properties, ICEBERG_NAME_MAPPING);
     return (!mapping || read_mapping(arena, mapping, ids, error)) &&
            add_defaults(arena, fields, ids, error);
 }

@@ -59,21 +59,32 @@ static const char *below(Slice folder, Slice path) {
                : NULL;
 }
 
+static const char *if_present(const IcebergFiles *files, Arena *arena, const char *folder,
+                              const char *name) {
+    const char *path = path_join(arena, folder, name);
+    StorageEntry entry = {0};
+    Error ignored = {0};
+    return storage_stat(files->access, arena, path, &entry, &ignored) && entry.kind == ENTRY_FILE
+               ? path
+               : NULL;
+}
+
 /* Data that lay beside the table's folder is taken from beside the copy, if it came along. */
 static const char *relocate_sibling(const IcebergFiles *files, Arena *arena, Slice location,
                                     Slice path) {
     const char *slash = memrchr(location.data, '/', location.length);
     const char *rest =
         slash ? below((Slice){location.data, (size_t)(slash - location.data)}, path) : NULL;
-    if (!rest) {
-        return NULL;
+    return rest ? if_present(files, arena, path_parent(arena, files->relocated_to), rest) : NULL;
+}
+
+/* It began at the writer's working folder, so its longest tail that the copy has is taken. */
+static const char *relocate_relative(const IcebergFiles *files, Arena *arena, const char *path) {
+    const char *found = if_present(files, arena, files->relocated_to, path);
+    for (const char *slash = strchr(path, '/'); !found && slash; slash = strchr(slash + 1, '/')) {
+        found = if_present(files, arena, files->relocated_to, slash + 1);
     }
-    const char *sibling = path_join(arena, path_parent(arena, files->relocated_to), rest);
-    StorageEntry entry = {0};
-    Error ignored = {0};
-    return storage_stat(files->access, arena, sibling, &entry, &ignored) && entry.kind == ENTRY_FILE
-               ? sibling
-               : NULL;
+    return found;
 }
 
 static const char *relocate(const IcebergFiles *files, Arena *arena, Slice path) {
@@ -82,8 +93,11 @@ static const char *relocate(const IcebergFiles *files, Arena *arena, Slice path)
         location.length--;
     }
     const char *rest = below(location, path);
-    return rest ? path_join(arena, files->relocated_to, rest)
-                : relocate_sibling(files, arena, location, path);
+    if (rest) {
+        return path_join(arena, files->relocated_to, rest);
+    }
+    return path.data[0] == '/' ? relocate_sibling(files, arena, location, path)
+                               : relocate_relative(files, arena, path.data);
 }
 
 static const char *locate(const IcebergFiles *files, Arena *arena, const char *recorded) {

@@ -9,6 +9,8 @@
 /* An absent snapshot id, sequence number, row id, offset or count. */
 #define ICEBERG_NONE INT64_MIN
 
+#define ICEBERG_NAME_MAPPING "schema.name-mapping.default"
+
 typedef struct IcebergPartitionField {
     int32_t id;
     int32_t source_id; /* 0 for a transform of several columns, which is TRANSFORM_UNKNOWN */

@@ -6,6 +6,8 @@ struct IcebergPruner {
     const IcebergMetadata *metadata;
     const IcebergSchema *schema;
     const Predicate *predicate;
+    /* An imported file's column reads as NULL once the mapping drops it, whatever was counted. */
+    bool has_name_mapping;
     const Predicate **projections; /* one for each spec */
 };
 
@@ -140,6 +142,7 @@ const IcebergPruner *iceberg_pruner_create(Arena *arena, const IcebergMetadata *
         .metadata = metadata,
         .schema = schema,
         .predicate = predicate,
+        .has_name_mapping = properties_get(&metadata->properties, ICEBERG_NAME_MAPPING) != NULL,
         .projections = arena_array(arena, const Predicate *, metadata->specs.count),
     };
     for (size_t i = 0; i < metadata->specs.count; i++) {
@@ -197,20 +200,21 @@ bool iceberg_partition_may_match(const IcebergPruner *pruner, const IcebergSpec 
 }
 
 typedef struct MetricsTest {
-    const IcebergFields *columns;
+    const IcebergPruner *pruner;
     const IcebergEntry *entry;
 } MetricsTest;
 
 static bool metrics_pass(void *context, const Predicate *leaf) {
     const MetricsTest *test = context;
-    if (leaf->column >= test->columns->count) {
+    const IcebergFields *columns = &test->pruner->schema->fields;
+    if (leaf->column >= columns->count ||
+        (leaf->kind == PREDICATE_IS_NULL && test->pruner->has_name_mapping)) {
         return true;
     }
-    Bounds bounds = iceberg_entry_bounds(test->entry, &test->columns->items[leaf->column]);
+    Bounds bounds = iceberg_entry_bounds(test->entry, &columns->items[leaf->column]);
     return bounds_may_match(&bounds, leaf);
 }
 
 bool iceberg_metrics_may_match(const IcebergPruner *pruner, const IcebergEntry *entry) {
-    return predicate_may_match(pruner->predicate, metrics_pass,
-                               &(MetricsTest){&pruner->schema->fields, entry});
+    return predicate_may_match(pruner->predicate, metrics_pass, &(MetricsTest){pruner, entry});
 }

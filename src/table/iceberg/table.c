@@ -16,6 +16,7 @@ static const TableMethods methods = {
     .load_deletes = iceberg_load_deletes,
     .split_bounds = iceberg_split_bounds,
     .split_may_match = iceberg_split_may_match,
+    .measure_columns = iceberg_measure_columns,
 };
 
 static bool parameter_is(const MetaTable *definition, const char *key, const char *word) {
