@@ -1,5 +1,7 @@
 #include "format/orc/stream.h"
 
+#include "base/protobuf.h"
+
 #include "base/cursor.h"
 
 #include <inttypes.h>
@@ -201,25 +203,6 @@ bool orc_stream_seek(OrcStream *stream, const uint64_t **positions, Error *error
 }
 
 /* Two bytes can describe a whole struct, so the parser's memory needs a limit of its own. */
-typedef struct Budget {
-    Arena *arena;
-    size_t remaining;
-} Budget;
-
-static void *allocate(void *context, size_t size) {
-    Budget *budget = context;
-    if (size > budget->remaining) {
-        return NULL;
-    }
-    budget->remaining -= size;
-    return arena_allocate(budget->arena, size, 1);
-}
-
-static void leave_to_arena(void *context, void *memory) {
-    (void)context;
-    (void)memory;
-}
-
 const void *orc_stream_parse(OrcStream *stream, Arena *arena,
                              const ProtobufCMessageDescriptor *descriptor, const char *what,
                              Error *error) {
@@ -232,10 +215,8 @@ const void *orc_stream_parse(OrcStream *stream, Arena *arena,
                              what, MESSAGE_LIMIT);
         return NULL;
     }
-    Budget budget = {.arena = arena, .remaining = PARSED_MESSAGE_LIMIT};
-    ProtobufCAllocator allocator = {
-        .alloc = allocate, .free = leave_to_arena, .allocator_data = &budget};
-    const void *message = protobuf_c_message_unpack(descriptor, &allocator, size, stream->next);
+    const void *message = protobuf_parse(
+        arena, descriptor, (Slice){(const char *)stream->next, size}, PARSED_MESSAGE_LIMIT);
     if (!message) {
         storage_fail_damaged(stream->source.file, error, "its ORC %s is damaged", what);
     }
