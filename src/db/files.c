@@ -39,6 +39,7 @@ bool db_install_bridge(DbDatabase *database, Error *error) {
     bool ok = connection && db_run(connection, caches, error) &&
               bridge_install_files(db_database_handle(database), error) &&
               bridge_mend_sum(db_database_handle(database), error) &&
+              bridge_install_sink(db_database_handle(database), error) &&
               bridge_install_scan(db_database_handle(database), error);
     db_disconnect(connection);
     return ok;
