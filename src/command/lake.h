@@ -13,12 +13,13 @@ MUST_USE bool command_lake_create_table(Command *command, Error *error);
  * turns into a note under IF EXISTS. */
 MUST_USE bool command_lake_drop_table(Command *command, const char *catalog, const char *database,
                                       const char *table, Error *error);
-/* ADD and DROP PARTITION; every other action is refused by name. */
 MUST_USE bool command_lake_alter_table(Command *command, Error *error);
+MUST_USE bool command_lake_rename_table(Command *command, Error *error);
 /* MSCK REPAIR TABLE. */
 MUST_USE bool command_lake_repair_table(Command *command, Error *error);
 
 MUST_USE bool command_lake_insert(Command *command, Error *error);
+MUST_USE bool command_lake_truncate(Command *command, Error *error);
 
 /* These also take a remote table that is reached through the merged view. */
 MUST_USE bool command_lake_show_create_table(Command *command, Error *error);

@@ -1,8 +1,9 @@
 /* CREATE [EXTERNAL] TABLE in an external catalog. */
+#include "command/lake_create.h"
 #include "base/calendar.h"
 #include "catalog/sync/sync.h"
 #include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake_columns.h"
 #include "metastore/hive_type.h"
 #include "table/hive/layout.h"
 
@@ -23,7 +24,6 @@ static const char *unsupported_clause(const CreateTableStatement *statement) {
          "an Iceberg table"},
         {lake->partition_transforms.count > 0, "PARTITIONED BY SPEC"},
         {hive_flag(&lake->properties, "transactional"), "creating a transactional table"},
-        {statement->query != NULL, "CREATE TABLE ... AS SELECT"},
         {statement->like.table != NULL, "CREATE TABLE ... LIKE"},
         {statement->temporary, "a TEMPORARY table"},
         {statement->keys.count > 0, "a key or index"},
@@ -39,81 +39,14 @@ static const char *unsupported_clause(const CreateTableStatement *statement) {
     return NULL;
 }
 
-static const char *unsupported_attribute(const ColumnDefinition *column) {
-    const Node *fallback = column->default_value;
-    if (column->not_null) {
-        return "NOT NULL";
-    }
-    if (fallback &&
-        !(fallback->kind == NODE_LITERAL && fallback->literal.value.kind == VALUE_NULL)) {
-        return "DEFAULT";
-    }
-    if (column->auto_increment) {
-        return "AUTO_INCREMENT";
-    }
-    if (column->on_update) {
-        return "ON UPDATE";
-    }
-    return column->type.collation == COLLATION_IGNORING_CASE ? "a _ci collation" : NULL;
-}
-
-/* SHOW CREATE TABLE writes a nested column as json, with "<type>" or "<type>: <comment>". */
-static bool take_type_from_comment(Arena *arena, Field *field) {
-    const char *text = field->comment ? field->comment : "";
-    const char *end = strstr(text, ">: ");
-    Slice name = end ? (Slice){text, (size_t)(end - text) + 1} : slice_of(text);
-    Type type = hive_type_parse(arena, arena_slice_text(arena, name));
-    if (type_is_nested(type)) {
-        field->type = type;
-        field->comment = end ? end + strlen(">: ") : NULL;
-    }
-    return type_is_nested(type);
-}
-
-static bool hive_lacks(Type type) {
-    for (size_t i = 0; type_is_nested(type) && i < type.fields.count; i++) {
-        if (hive_lacks(type.fields.items[i].type)) {
-            return true;
-        }
-    }
-    return type.kind == TYPE_TIME || type.kind == TYPE_ENUM || type.kind == TYPE_SET ||
-           type.kind == TYPE_JSON || type.kind == TYPE_VARIANT || type.kind == TYPE_UNSUPPORTED;
-}
-
-static bool add_column(Arena *arena, const ColumnDefinition *column, Fields *fields, Error *error) {
-    if (!lake_check_name("column", column->name, ERROR_BAD_COLUMN_NAME, error)) {
-        return false;
-    }
-    if (fields_find(fields, column->name)) {
-        return fail(error, ERROR_DUPLICATE_COLUMN, "Duplicate column name '%s'", column->name);
-    }
-    const char *attribute = unsupported_attribute(column);
-    if (attribute) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "Tarn does not support %s on column '%s' of a lake table", attribute,
-                    column->name);
-    }
-    Field field = {
-        .name = hive_name_fold(arena, column->name),
-        .type = column->type,
-        .comment = column->comment,
-    };
-    if (!(field.type.kind == TYPE_JSON && take_type_from_comment(arena, &field)) &&
-        hive_lacks(field.type)) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "Hive has no type for column '%s' %s; use STRING, or ARRAY, MAP or STRUCT",
-                    column->name, type_name(arena, column->type));
-    }
-    vector_push(arena, fields, field);
-    return true;
-}
-
 static bool add_columns(Arena *arena, const ColumnDefinitions *columns, Fields *fields,
                         Error *error) {
     for (size_t i = 0; i < columns->count; i++) {
-        if (!add_column(arena, &columns->items[i], fields, error)) {
+        Field field = {0};
+        if (!lake_define_column(arena, &columns->items[i], fields, &field, error)) {
             return false;
         }
+        vector_push(arena, fields, field);
     }
     return true;
 }
@@ -185,7 +118,7 @@ static void define_serde_parameters(Arena *arena, const LakeOptions *lake, MetaS
     }
 }
 
-static bool define_format(Arena *arena, const LakeOptions *lake, MetaTable *table, Error *error) {
+bool lake_define_format(Arena *arena, const LakeOptions *lake, MetaTable *table, Error *error) {
     MetaStorage *storage = &table->storage;
     const char *name = lake->stored_as ? lake->stored_as : "textfile";
     const HiveFormat *format = hive_format_named(name);
@@ -219,8 +152,8 @@ static void define_parameters(Arena *arena, const CreateTableStatement *statemen
     }
 }
 
-static bool define_table(LakeTarget *target, const CreateTableStatement *statement,
-                         MetaTable *table, Error *error) {
+bool lake_define_table(LakeTarget *target, const CreateTableStatement *statement, MetaTable *table,
+                       Error *error) {
     Arena *arena = target->command->arena;
     const char *clause = unsupported_clause(statement);
     if (clause) {
@@ -246,7 +179,7 @@ static bool define_table(LakeTarget *target, const CreateTableStatement *stateme
             return false;
         }
     }
-    return define_format(arena, &statement->lake, table, error) &&
+    return lake_define_format(arena, &statement->lake, table, error) &&
            define_columns(target, statement, table, error);
 }
 
@@ -254,15 +187,14 @@ bool command_lake_create_table(Command *command, Error *error) {
     const CreateTableStatement *statement = command->statement->create_table;
     LakeTarget target = {0};
     MetaTable table = {0};
-    if (!lake_begin_change(command, statement->name, &target, error) ||
-        !define_table(&target, statement, &table, error)) {
+    if (!lake_begin_change(command, statement->name, &target, error)) {
         return false;
     }
-    if (metastore_create_table(&target.call, &table, error)) {
-        return true;
-    }
-    if (error->code != ERROR_TABLE_EXISTS || !statement->if_not_exists) {
-        return false;
+    bool created = statement->query ? lake_create_from_query(&target, error)
+                                    : lake_define_table(&target, statement, &table, error) &&
+                                          metastore_create_table(&target.call, &table, error);
+    if (created || error->code != ERROR_TABLE_EXISTS || !statement->if_not_exists) {
+        return created;
     }
     session_warn(command->session, WARNING_NOTE, error->code, "%s", error->message);
     return true;

@@ -1,13 +1,11 @@
-/* INSERT into a Hive table. */
-#include "base/log.h"
+/* INSERT and TRUNCATE on a Hive table. */
+#include "command/lake_insert.h"
+
 #include "command/lake.h"
-#include "command/lake_target.h"
-#include "engine/write.h"
+#include "table/hive/partition.h"
+#include "table/hive/writable.h"
 
 static const char *unsupported_form(const InsertStatement *statement) {
-    if (statement->overwrite) {
-        return "INSERT OVERWRITE";
-    }
     if (statement->replace) {
         return "REPLACE";
     }
@@ -74,71 +72,119 @@ static bool map_columns(Mapping *mapping, const TextList *names, Error *error) {
     return true;
 }
 
-static bool write_and_commit(LakeTarget *target, Binder *binder, const WriteRequest *request,
-                             const KeyChoice *choices, Error *error) {
-    Command *command = target->command;
-    const HiveTable *hive = request->hive;
-    StagedFiles files = {0};
-    uint64_t row_count = 0;
-    if (!engine_write(binder, request, &files, &row_count, error)) {
-        return false;
-    }
-    /* As in Hive, a partition that is named in full comes to exist even without rows. */
-    StagedFile named = {0};
-    if (hive->keys.count > 0 &&
-        lake_partition_texts(hive, command->arena, choices, &named.partition)) {
-        vector_push(command->arena, &files, named);
-    }
-    if (files.count == 0) {
-        return true;
-    }
-    if (!lake_lock(target, error)) {
-        return false;
-    }
-    bool committed =
-        hive_commit(hive, command->arena, command->session->instance->storage, &files, error);
-    lake_unlock(target);
-    command->outcome.affected_rows = row_count;
-    return committed;
-}
-
-static void remove_staging_folder(Command *command, const char *folder) {
-    StorageAccess *despite_kill =
-        storage_access(command->arena, command->session->instance->storage, NULL);
-    Error error = {0};
-    if (!storage_delete(despite_kill, folder, &error)) {
-        log_event(LOG_WARNING, "A staging folder is left behind: %s", error.message);
-    }
-}
-
-bool command_lake_insert(Command *command, Error *error) {
-    const InsertStatement *statement = command->statement->insert;
-    LakeTarget target = {0};
-    if (!lake_begin_change(command, statement->table, &target, error)) {
-        return false;
-    }
-    const HiveTable *hive = lake_open_target(&target, "write to", error);
-    if (!hive || !hive_check_writable(hive, error)) {
-        return false;
-    }
+static bool check_form(const HiveTable *hive, const InsertStatement *statement, Error *error) {
     const char *form = unsupported_form(statement);
     if (form) {
         return fail(error, ERROR_NOT_SUPPORTED, "Tarn does not support %s on the lake table '%s'",
                     form, hive->table.name);
+    }
+    return statement->overwrite || !hive_flag(&hive->table.definition->parameters, "immutable") ||
+           fail(error, ERROR_NOT_SUPPORTED,
+                "Table '%s' is immutable, so it supports INSERT OVERWRITE but not INSERT INTO",
+                hive->table.name);
+}
+
+/* IF NOT EXISTS */
+static bool check_partition(LakeInsert *insert, const InsertStatement *statement, Error *error) {
+    const HiveTable *hive = insert->rows.hive;
+    if (!insert->is_static || hive->keys.count == 0) {
+        return fail(error, ERROR_WRONG_USAGE, "IF NOT EXISTS needs a value for each partition key");
+    }
+    Partitions matches = {0};
+    bool looked =
+        lake_match_partitions(insert->target.command, hive, &statement->partition, &matches, error);
+    insert->is_needless = matches.count > 0;
+    return looked;
+}
+
+bool lake_insert_bind(LakeInsert *insert, const MetaTable *definition, Binder *binder,
+                      const InsertStatement *statement, Error *error) {
+    Command *command = insert->target.command;
+    const HiveTable *hive = lake_open_definition(&insert->target, definition, "write to", error);
+    insert->rows = (LakeRows){.hive = hive, .binder = binder};
+    if (!hive || !hive_file_shape(hive, command->arena, &insert->rows.shape, error) ||
+        !check_form(hive, statement, error)) {
+        return false;
     }
     Mapping mapping = {.hive = hive, .arena = command->arena};
     mapping.choices = lake_read_partition(command, hive, &statement->partition, error);
     if (!mapping.choices || !map_columns(&mapping, &statement->columns, error)) {
         return false;
     }
-    Binder *binder = binder_create(command->session, command->arena, command->parameters);
-    WriteRequest request = {.hive = hive, .columns = mapping.columns};
-    request.query = bind_query_into(binder, statement->source, &mapping.targets, error);
-    request.folder = request.query ? hive_make_staging_folder(hive, command->arena, error) : NULL;
-    if (!request.folder) {
+    insert->is_static =
+        lake_partition_texts(hive, command->arena, mapping.choices, &insert->partition);
+    insert->write = (LakeWrite){
+        .command = command,
+        .target = &insert->target,
+        .commit = {.hive = hive, .intent = {.overwrite = statement->overwrite}},
+    };
+    insert->rows.columns = mapping.columns;
+    insert->rows.query = bind_query_into(binder, statement->source, &mapping.targets, error);
+    return insert->rows.query &&
+           (!statement->if_not_exists || check_partition(insert, statement, error));
+}
+
+bool lake_insert_stage(LakeInsert *insert, Error *error) {
+    LakeWrite *write = &insert->write;
+    const HiveTable *hive = insert->rows.hive;
+    if (!lake_write_begin(write, hive->location, error)) {
         return false;
     }
-    bool inserted = write_and_commit(&target, binder, &request, mapping.choices, error);
-    remove_staging_folder(command, request.folder);
-    return inserted;
+    if (insert->is_needless) {
+        return true;
+    }
+    /* As in Hive, a partition that is named in full is made, or emptied, even without rows. */
+    if (insert->is_static && (hive->keys.count > 0 || write->commit.intent.overwrite)) {
+        lake_write_include(write, insert->partition);
+    }
+    return lake_write_rows(write, &insert->rows, error);
+}
+
+bool command_lake_insert(Command *command, Error *error) {
+    const InsertStatement *statement = command->statement->insert;
+    LakeInsert insert = {0};
+    if (!lake_begin_change(command, statement->table, &insert.target, error)) {
+        return false;
+    }
+    const MetaTable *definition = lake_find_target(&insert.target, "write to", error);
+    if (!definition) {
+        return false;
+    }
+    Binder *binder = binder_create(command->session, command->arena, command->parameters);
+    return lake_insert_bind(&insert, definition, binder, statement, error) &&
+           lake_write_end(&insert.write, lake_insert_stage(&insert, error), error);
+}
+
+bool command_lake_truncate(Command *command, Error *error) {
+    LakeTarget target = {0};
+    if (!lake_begin_change(command, command->statement->tables->names.items[0], &target, error)) {
+        return false;
+    }
+    const MetaTable *definition = lake_find_target(&target, "truncate", error);
+    if (!definition) {
+        return false;
+    }
+    const HiveTable *hive = lake_open_definition(&target, definition, "truncate", error);
+    if (!hive || !hive_check_changeable(hive, error)) {
+        return false;
+    }
+    if (!hive_owns_files(definition)) {
+        return fail(error, ERROR_NOT_SUPPORTED,
+                    "Table '%s' is external, and as in Hive, Tarn does not support TRUNCATE on it "
+                    "unless it has 'external.table.purge'='true'",
+                    hive->table.name);
+    }
+    LakeWrite write = {.command = command,
+                       .target = &target,
+                       .commit = {.hive = hive, .intent = {.overwrite = true}}};
+    Partitions partitions = {0};
+    if (hive->keys.count == 0) {
+        lake_write_include(&write, (TextList){0});
+    } else if (!lake_match_partitions(command, hive, &(PartitionKeys){0}, &partitions, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < partitions.count; i++) {
+        lake_write_include(&write, ((const HivePartition *)partitions.items[i].handle)->texts);
+    }
+    return lake_write_end(&write, lake_write_begin(&write, hive->location, error), error);
 }

@@ -1,16 +1,15 @@
-/* ALTER TABLE ADD and DROP PARTITION, MSCK REPAIR TABLE and SHOW PARTITIONS. */
+/* ALTER TABLE on partitions, MSCK REPAIR TABLE and SHOW PARTITIONS. */
 #include "base/map.h"
 #include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake_alter.h"
 #include "metastore/cache.h"
 #include "metastore/partition_name.h"
 #include "table/hive/partition.h"
+#include "table/hive/statistics.h"
 
 enum {
     REPAIR_BATCH = 500 /* partitions in one call, which must end within SOCKET_TIMEOUT */
 };
-
-typedef bool (*PartitionChange)(LakeTarget *target, const HiveTable *hive, Error *error);
 
 static bool check_tracked(const HiveTable *hive, Error *error) {
     return lake_check_partitioned(hive, error) &&
@@ -19,19 +18,6 @@ static bool check_tracked(const HiveTable *hive, Error *error) {
                  "The partitions of Spark's table '%s' are its folders, and Tarn does not support "
                  "moving them to the metastore; run MSCK REPAIR TABLE in Spark",
                  hive->table.name));
-}
-
-static bool change_partitions(Command *command, TableName name, PartitionChange change,
-                              Error *error) {
-    LakeTarget target = {0};
-    if (!lake_begin_change(command, name, &target, error) || !lake_lock(&target, error)) {
-        return false;
-    }
-    meta_cache_clear(target.call.store->cache);
-    const HiveTable *hive = lake_open_target(&target, "alter", error);
-    bool changed = hive && change(&target, hive, error);
-    lake_unlock(&target);
-    return changed;
 }
 
 static bool define_partition(LakeTarget *target, const HiveTable *hive, const AlterAction *action,
@@ -45,7 +31,7 @@ static bool define_partition(LakeTarget *target, const HiveTable *hive, const Al
     TextList texts = {0};
     if (!lake_partition_texts(hive, arena, choices, &texts)) {
         return fail(error, ERROR_BAD_ARGUMENT,
-                    "ADD PARTITION needs a value for key '%s' of table '%s'",
+                    "PARTITION (...) needs a value for key '%s' of table '%s'",
                     hive->keys.items[texts.count].name, hive->table.name);
     }
     MetaPartition partition = hive_new_partition(hive, arena, texts, NULL);
@@ -114,27 +100,33 @@ static bool drop_partitions(LakeTarget *target, const HiveTable *hive, Error *er
     return drop_listed(target, hive, &partitions, hive_owns_files(hive->table.definition), error);
 }
 
-static bool alter(LakeTarget *target, const HiveTable *hive, Error *error) {
-    const AlterTableStatement *statement = target->command->statement->alter_table;
-    AlterKind kind =
-        statement->actions.count > 0 ? statement->actions.items[0].kind : ALTER_ADD_COLUMN;
-    bool supported = kind == ALTER_ADD_PARTITION || kind == ALTER_DROP_PARTITION;
-    for (size_t i = 0; i < statement->actions.count; i++) {
-        supported = supported && statement->actions.items[i].kind == kind;
-    }
-    if (!supported) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "Tarn supports ALTER TABLE on the lake table '%s' only to either ADD or DROP "
-                    "PARTITION; change its columns, name or properties in Hive or Spark",
-                    hive->table.name);
-    }
+bool lake_alter_partitions(LakeTarget *target, const HiveTable *hive, Error *error) {
+    AlterKind kind = target->command->statement->alter_table->actions.items[0].kind;
     return check_tracked(hive, error) &&
            (kind == ALTER_ADD_PARTITION ? add_partitions(target, hive, error)
                                         : drop_partitions(target, hive, error));
 }
 
-bool command_lake_alter_table(Command *command, Error *error) {
-    return change_partitions(command, command->statement->alter_table->name, alter, error);
+bool lake_move_partition(LakeTarget *target, const HiveTable *hive, const AlterAction *action,
+                         Error *error) {
+    Arena *arena = target->command->arena;
+    MetaPartitions wanted = {0};
+    if (!check_tracked(hive, error) || !define_partition(target, hive, action, &wanted, error)) {
+        return false;
+    }
+    TextList names = {0};
+    vector_push(arena, &names, partition_name_make(arena, &hive->keys, &wanted.items[0].values));
+    MetaPartitions found = {0};
+    if (!metastore_get_partitions(&target->call, hive->table.definition, &names, &found, error)) {
+        return false;
+    }
+    if (found.count != 1) {
+        return fail(error, ERROR_UNKNOWN_PARTITION, "Table '%s' has no partition '%s'",
+                    hive->table.name, names.items[0]);
+    }
+    found.items[0].storage.location = wanted.items[0].storage.location;
+    hive_forget_statistics(&found.items[0].parameters);
+    return metastore_alter_partitions(&target->call, hive->table.definition, &found, error);
 }
 
 /* What the metastore has. */
@@ -265,7 +257,16 @@ static bool repair(LakeTarget *target, const HiveTable *hive, Error *error) {
 }
 
 bool command_lake_repair_table(Command *command, Error *error) {
-    return change_partitions(command, command->statement->repair->name, repair, error);
+    LakeTarget target = {0};
+    if (!lake_begin_change(command, command->statement->repair->name, &target, error) ||
+        !lake_lock(&target, error)) {
+        return false;
+    }
+    meta_cache_clear(target.call.store->cache);
+    const HiveTable *hive = lake_open_target(&target, "alter", error);
+    bool repaired = hive && repair(&target, hive, error);
+    lake_unlock(&target);
+    return repaired;
 }
 
 bool command_lake_show_partitions(Command *command, Error *error) {

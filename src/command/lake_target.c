@@ -1,5 +1,6 @@
 #include "command/lake_target.h"
 
+#include "catalog/locations.h"
 #include "catalog/locks.h"
 #include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
@@ -34,11 +35,12 @@ bool lake_begin_change(Command *command, TableName name, LakeTarget *target, Err
         .cancel = &session->cancel,
         .fresh = true,
     };
-    target->access = storage_access(command->arena, session->instance->storage, &session->cancel);
+    target->catalog = catalog;
+    target->access = locations_access(session, command->arena);
     return true;
 }
 
-const HiveTable *lake_open_target(LakeTarget *target, const char *action, Error *error) {
+MetaTable *lake_find_target(LakeTarget *target, const char *action, Error *error) {
     Command *command = target->command;
     ObjectName name = target->name;
     MetaTable *definition = NULL;
@@ -50,20 +52,35 @@ const HiveTable *lake_open_target(LakeTarget *target, const char *action, Error 
                   name.database, name.table);
         return NULL;
     }
-    if (!sync_protect_placeholder(command->session, command->arena, definition, action, error)) {
-        return NULL;
-    }
-    TableContext context = {
+    bool allowed =
+        sync_protect_placeholder(command->session, command->arena, definition, action, error);
+    return allowed ? definition : NULL;
+}
+
+TableContext lake_table_context(const LakeTarget *target) {
+    const Session *session = target->command->session;
+    return (TableContext){
         .store = target->call.store,
-        .files = {.access = target->access, .connection = command->session->connection},
+        .files = {.access = target->access, .connection = session->connection},
+        .watches = session->instance->hive_watches,
     };
-    const Table *table = table_open(command->arena, &context, definition, error);
+}
+
+const HiveTable *lake_open_definition(LakeTarget *target, const MetaTable *definition,
+                                      const char *action, Error *error) {
+    TableContext context = lake_table_context(target);
+    const Table *table = table_open(target->command->arena, &context, definition, error);
     const HiveTable *hive = table ? hive_table_of(table) : NULL;
     if (table && !hive) {
         error_set(error, ERROR_NOT_SUPPORTED, "Tarn cannot %s the %s table '%s'", action,
                   table->methods->kind, table->name);
     }
-    return hive && hive_check_plain(hive, error) ? hive : NULL;
+    return hive && hive_check_plain(hive, error) && hive_check_finished(hive, error) ? hive : NULL;
+}
+
+const HiveTable *lake_open_target(LakeTarget *target, const char *action, Error *error) {
+    const MetaTable *definition = lake_find_target(target, action, error);
+    return definition ? lake_open_definition(target, definition, action, error) : NULL;
 }
 
 bool lake_lock(LakeTarget *target, Error *error) {

@@ -1,6 +1,7 @@
 /* What the statements that change an external catalog have in common. Private to command/lake*. */
 #pragma once
 
+#include "catalog/registry.h"
 #include "catalog/resolve.h"
 #include "command/command.h"
 #include "table/hive/table.h"
@@ -8,6 +9,7 @@
 typedef struct LakeTarget {
     Command *command;
     ObjectName name; /* in full */
+    const Catalog *catalog;
     MetaCall call;
     StorageAccess *access;
 } LakeTarget;
@@ -15,7 +17,13 @@ typedef struct LakeTarget {
 /* Fails unless the catalog and the session's transaction allow a change. */
 MUST_USE bool lake_begin_change(Command *command, TableName name, LakeTarget *target, Error *error);
 /* The target as it is now. `action` is a verb, for refusing a placeholder. */
+MetaTable *lake_find_target(LakeTarget *target, const char *action, Error *error);
+/* As a Hive table; any other kind is refused. */
+const HiveTable *lake_open_definition(LakeTarget *target, const MetaTable *definition,
+                                      const char *action, Error *error);
+/* Both of those. */
 const HiveTable *lake_open_target(LakeTarget *target, const char *action, Error *error);
+TableContext lake_table_context(const LakeTarget *target);
 
 /* Keeps this server's other writers from the table's files and partitions until lake_unlock. */
 MUST_USE bool lake_lock(LakeTarget *target, Error *error);

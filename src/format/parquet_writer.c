@@ -16,6 +16,10 @@ typedef struct Shared {
     DbParquetEncoder *encoder;
 } Shared;
 
+static bool uses_int96(const FileShape *shape) {
+    return shape->zone && !shape->spark_types;
+}
+
 /* A time that the zone skips has no instant, and would read back as another. */
 static const char *instant_sql(Arena *arena, const char *value, const TimeZone *zone) {
     Buffer *quoted = buffer_create(arena);
@@ -61,7 +65,8 @@ static const char *stored_sql(Arena *arena, const FileShape *shape, const char *
     if (shape->iceberg) {
         return iceberg_sql(arena, sql, type);
     }
-    bool shifted = type.kind == TYPE_DATETIME && shape->zone && !time_zone_is_utc(shape->zone);
+    bool shifted =
+        type.kind == TYPE_DATETIME && uses_int96(shape) && !time_zone_is_utc(shape->zone);
     return shifted ? instant_sql(arena, sql, shape->zone) : NULL;
 }
 
@@ -166,7 +171,7 @@ static Options options_of(Arena *arena, const FileShape *shape, const char *code
         Type row = {.kind = TYPE_STRUCT, .fields = shape->columns};
         add_option(arena, &options, "field_ids", field_ids(arena, row, 0));
         forbid_shredding(arena, &shape->columns, &options);
-    } else if (shape->zone) {
+    } else if (uses_int96(shape)) {
         Record notes = {0};
         record_add(arena, &notes, "writer.date.proleptic",
                    db_arena_value(arena, value_text("true")));

@@ -18,8 +18,10 @@ typedef struct FileShape {
     bool iceberg;
     const char *compression; /* "zstd", "snappy", "gzip", "none", ...; NULL for the format's own */
     Properties options;      /* the SerDe's and the table's, such as field.delim */
-    /* Parquet keeps Hive's timestamps as INT96 instants in this zone. NULL for typed ones. */
+    /* Where a file keeps wall-clock times as instants, or instants as wall-clock times, it does so
+     * in this zone. NULL with `iceberg`. */
     const TimeZone *zone;
+    bool spark_types; /* DATETIME is Spark's TIMESTAMP_NTZ, not Hive's timestamp */
 } FileShape;
 
 enum {

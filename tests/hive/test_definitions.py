@@ -81,7 +81,7 @@ def test_add_and_drop_partitions(client, tmp_path):
         ("ADD PARTITION (a = 2)", 1054),
         ("ADD PARTITION (n = 9, s = 'x') LOCATION '/etc'", 1290),
         ("DROP PARTITION (n = 9)", 1735),
-        ("ADD COLUMN b INT", 1235),
+        ("ADD INDEX (a)", 1235),
     ]:
         assert client.error(f"ALTER TABLE t {clause}").code == code, clause
     client.run(

@@ -163,7 +163,8 @@ def test_killed_insert_leaves_nothing(lake, server, hms_catalog, table, tmp_path
         digits = "(" + " UNION ALL ".join(f"SELECT {n} a" for n in range(100)) + ")"
         tables = ", ".join(f"{digits} t{n}" for n in range(5))
         failure = pool.submit(
-            victim.error, f"INSERT INTO {table} SELECT 1, 'x', 's', 1 FROM {tables}"
+            victim.error,
+            f"INSERT INTO {table} PARTITION (s = 's', n = 1) SELECT 1, 'x' FROM {tables}",
         )
         wait_until(lambda: list(tmp_path.glob(".tarn-staging*/*")), "a staged file")
         lake.execute(f"KILL QUERY {victim.connection.thread_id()}")
@@ -211,7 +212,6 @@ def test_other_writes_are_refused_by_name(lake, hms, table, tmp_path):
     text = storage(tmp_path / "text", {"a": "int", "b": "varchar(3)"}, "text")
     add_partitions(hms, lake.database, table, {("text", "1"): text})
     for statement, word in [
-        (f"INSERT OVERWRITE TABLE {table} VALUES (1, 'x', 'a', 1)", "OVERWRITE"),
         (f"INSERT INTO {table}_b VALUES (1)", "bucketed"),
         (f"INSERT INTO {table} VALUES (1, 'x', 'text', 1)", "s=text/n=1"),
         (f"UPDATE {table} SET a = 1", table),

@@ -1,333 +1,429 @@
 #include "table/hive/commit.h"
 
-#include "base/map.h"
-#include "base/random.h"
 #include "metastore/cache.h"
+#include "metastore/lock.h"
 #include "metastore/partition_name.h"
-#include "table/hive/layout.h"
+#include "table/hive/commit_files.h"
+#include "table/hive/commit_metastore.h"
 #include "table/hive/partition.h"
 #include "table/hive/statistics.h"
 
 #include <string.h>
 
-static bool check_parquet(const HiveTable *hive, const MetaStorage *storage, const char *subject,
-                          Error *error) {
-    const HiveFormat *format = hive_format_of(hive, storage, subject, error);
-    if (format && format->format != &parquet_format) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "%s is stored as %s, and Tarn supports INSERT only where STORED AS PARQUET",
-                    subject, format->name);
-    }
-    return format != NULL;
+enum {
+    /* A metastore stores a row for each lock, so for more than this the table is locked. */
+    MOST_PARTITION_LOCKS = 64
+};
+
+/* One attempt to bring a commit to its end. */
+typedef struct Attempt {
+    HiveCommit *commit;
+    HiveIntent *intent;
+    FileSteps files;
+    MetaSteps meta;
+    MetaLock *lock;
+    Arena *announcement;
+} Attempt;
+
+static Attempt attempt_of(HiveCommit *commit) {
+    StorageAccess *access = commit->context.files.access;
+    return (Attempt){
+        .commit = commit,
+        .intent = &commit->intent,
+        .files = {.access = access, .arena = commit->arena, .intent = &commit->intent},
+        .meta = {.call = {.store = commit->context.store,
+                          .arena = commit->arena,
+                          .cancel = storage_cancel(access),
+                          .fresh = true},
+                 .hive = commit->hive,
+                 .intent = &commit->intent},
+    };
 }
 
-static const char *unwritable_kind(const MetaTable *definition) {
-    const Properties *parameters = &definition->parameters;
-    if (hive_flag(parameters, "transactional")) {
-        return "transactional";
-    }
-    if (definition->storage.bucket_count > 0 ||
-        properties_get(parameters, "spark.sql.sources.schema.numBuckets")) {
-        return "bucketed";
-    }
-    if (definition->storage.skewed_folders) {
-        return "skewed";
-    }
-    if (hive_flag(parameters, "immutable")) {
-        return "immutable";
-    }
-    return strcmp(definition->kind, "MATERIALIZED_VIEW") == 0 ? "a materialized view" : NULL;
+static void ignore_kill(Attempt *attempt) {
+    attempt->meta.call.cancel = NULL;
+    attempt->files.access = storage_access_child(attempt->files.arena, attempt->files.access, NULL);
 }
 
-bool hive_check_writable(const HiveTable *hive, Error *error) {
-    const Table *table = &hive->table;
-    const char *kind = unwritable_kind(table->definition);
-    if (kind) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "Table '%s' is %s, and Tarn does not support INSERT into such a table",
-                    table->name, kind);
+static void end_attempt(Attempt *attempt) {
+    if (attempt->meta.call.store) {
+        meta_cache_clear(attempt->meta.call.store->cache);
     }
-    for (size_t i = 0; i < table->columns.count; i++) {
-        Type type = table->columns.items[i].type;
-        bool is_key = i >= hive->data_column_count;
-        if (!type_is_supported(type) || (is_key && (type_is_nested(type) || type_is_binary(type) ||
-                                                    type.kind == TYPE_TIMESTAMP))) {
-            return fail(error, ERROR_NOT_SUPPORTED,
-                        "Tarn does not support writing the type of %s '%s' of table '%s'",
-                        is_key ? "partition key" : "column", table->columns.items[i].name,
-                        table->name);
-        }
-    }
-    Arena *arena = arena_create();
-    bool writable = hive_check_plain(hive, error) &&
-                    check_parquet(hive, &table->definition->storage,
-                                  arena_printf(arena, "Table '%s'", table->name), error);
-    arena_destroy(arena);
-    return writable;
+    arena_destroy(attempt->announcement);
+    metastore_unlock(attempt->lock);
 }
 
-const char *hive_make_staging_folder(const HiveTable *hive, Arena *arena, Error *error) {
-    const char *name = arena_printf(arena, ".tarn-staging_%016lx", (uint64_t)random_id());
-    const char *folder = path_join(arena, hive->location, name);
-    return storage_make_folder(hive->table.context.files.access, folder, error) ? folder : NULL;
+static const char *subject_of(const HiveCommit *commit) {
+    const HiveIntent *intent = &commit->intent;
+    return intent->table ? arena_printf(commit->arena, "%s.%s.%s", commit->context.store->catalog,
+                                        intent->database, intent->table)
+                         : intent->location;
 }
 
-/* A partition that receives files, or the whole of a table without partitions. */
-typedef struct Destination {
-    MetaPartition partition;
-    bool registered;
-} Destination;
-
-typedef struct Commit {
-    const HiveTable *hive;
-    Arena *arena;
-    MetaCall call;
-    StorageAccess *access;
-    TextList names;   /* of the destinations */
-    Map destinations; /* by name */
-    TextList made_folders;
-    TextList moved_files;
-} Commit;
-
-static const char *name_of(const Commit *commit, const TextList *texts) {
-    const MetaColumns *keys = &commit->hive->table.definition->partition_keys;
-    return partition_name_make(commit->arena, commit->hive->untracked ? &commit->hive->keys : keys,
-                               texts);
+static bool enter_phase(HiveCommit *commit, HivePhase phase, Error *error) {
+    commit->intent.phase = phase;
+    return commit->journal.record(commit->journal.context, &commit->intent, error);
 }
 
-static Destination *destination_of(const Commit *commit, const TextList *texts) {
-    return map_get(&commit->destinations, slice_of(name_of(commit, texts)));
-}
-
-static bool is_tracked(const HiveTable *hive) {
-    return hive->keys.count > 0 && !hive->untracked;
-}
-
-static void collect_destinations(Commit *commit, const StagedFiles *files) {
-    const HiveTable *hive = commit->hive;
-    for (size_t i = 0; i < files->count; i++) {
-        const TextList *texts = &files->items[i].partition;
-        if (destination_of(commit, texts)) {
-            continue;
-        }
-        Destination *destination = arena_new(commit->arena, Destination);
-        destination->partition = hive_new_partition(hive, commit->arena, *texts,
-                                                    hive->keys.count > 0 ? NULL : hive->location);
-        destination->registered = !is_tracked(hive);
-        const char *name = name_of(commit, texts);
-        vector_push(commit->arena, &commit->names, name);
-        map_put(commit->arena, &commit->destinations, slice_of(name), destination);
-    }
-}
-
-static bool fetch_partitions(Commit *commit, MetaPartitions *partitions, Error *error) {
-    return !is_tracked(commit->hive) ||
-           metastore_get_partitions(&commit->call, commit->hive->table.definition, &commit->names,
-                                    partitions, error);
-}
-
-static bool adopt_existing(Commit *commit, const MetaPartitions *existing, Error *error) {
-    for (size_t i = 0; i < existing->count; i++) {
-        const MetaPartition *partition = &existing->items[i];
-        Destination *destination = destination_of(commit, &partition->values);
-        if (!destination) {
-            continue;
-        }
-        const char *subject =
-            arena_printf(commit->arena, "Partition '%s' of table '%s'",
-                         name_of(commit, &partition->values), commit->hive->table.name);
-        if (!check_parquet(commit->hive, &partition->storage, subject, error)) {
-            return false;
-        }
-        if (!partition->storage.location) {
-            return fail(error, ERROR_METASTORE, "%s has no location in the metastore", subject);
-        }
-        *destination = (Destination){.partition = *partition, .registered = true};
-    }
-    return true;
-}
-
-static bool same_columns(const MetaColumns *a, const MetaColumns *b) {
-    bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++) {
-        same = name_equals(a->items[i].name, b->items[i].name) &&
-               name_equals(a->items[i].type, b->items[i].type);
-    }
-    return same;
-}
-
-/* The table as it is now, which must still be the one that the files were written for. */
-static MetaTable *fetch_table(Commit *commit, Error *error) {
-    const MetaTable *old = commit->hive->table.definition;
-    MetaTable *table = NULL;
-    if (!metastore_find_table(&commit->call, old->database, old->name, &table, error)) {
-        return NULL;
-    }
-    if (!table || table->create_time != old->create_time ||
-        !slice_equals(slice_of(table->storage.location ? table->storage.location : ""),
-                      slice_of(old->storage.location ? old->storage.location : "")) ||
-        !same_columns(&table->storage.columns, &old->storage.columns)) {
-        error_set(error, ERROR_DEFINITION_CHANGED,
-                  "Table '%s' was changed or dropped while rows were written; run the INSERT again",
-                  commit->hive->table.name);
-        return NULL;
-    }
-    return table;
-}
-
-/* Before any file moves, so that no crash leaves wrong figures marked as accurate. */
-static bool forget_statistics(Commit *commit, MetaTable *table, MetaPartitions *partitions,
-                              Error *error) {
-    MetaPartitions changed = {0};
-    for (size_t i = 0; i < partitions->count; i++) {
-        if (hive_forget_statistics(&partitions->items[i].parameters)) {
-            vector_push(commit->arena, &changed, partitions->items[i]);
-        }
-    }
-    return (changed.count == 0 ||
-            metastore_alter_partitions(&commit->call, table, &changed, error)) &&
-           (!hive_forget_statistics(&table->parameters) ||
-            metastore_alter_table(&commit->call, table, error));
-}
-
-static bool make_folder(Commit *commit, const char *folder, Error *error) {
-    TextList missing = {0};
-    for (const char *path = folder;; path = path_parent(commit->arena, path)) {
-        StorageEntry entry = {0};
-        if (!storage_stat(commit->access, commit->arena, path, &entry, error)) {
-            return false;
-        }
-        if (entry.kind != ENTRY_MISSING) {
-            break;
-        }
-        vector_push(commit->arena, &missing, path);
-    }
-    for (size_t i = missing.count; i > 0; i--) {
-        vector_push(commit->arena, &commit->made_folders, missing.items[i - 1]);
-    }
-    return missing.count == 0 || storage_make_folder(commit->access, folder, error);
-}
-
-static bool move_files(Commit *commit, const StagedFiles *files, Error *error) {
-    for (size_t i = 0; i < files->count; i++) {
-        const StagedFile *file = &files->items[i];
-        const char *folder = destination_of(commit, &file->partition)->partition.storage.location;
-        if (!make_folder(commit, folder, error)) {
-            return false;
-        }
-        if (file->path) {
-            const char *path = path_join(commit->arena, folder, path_name(file->path));
-            vector_push(commit->arena, &commit->moved_files, path);
-            if (!storage_rename(commit->access, file->path, path, error)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool is_same_folder(Arena *arena, const char *a, const char *b) {
-    Error ignored = {0};
-    a = a ? path_normalise(arena, a, &ignored) : NULL;
-    b = path_normalise(arena, b, &ignored);
-    return a && b && strcmp(a, b) == 0;
-}
-
-/* Whether the metastore now has every destination, at the folder that its files went to. */
-static bool look_for_partitions(Commit *commit, bool *registered, Error *error) {
-    MetaPartitions partitions = {0};
-    if (!fetch_partitions(commit, &partitions, error)) {
+bool hive_commit_begin(HiveCommit *commit, const char *parent, Error *error) {
+    HiveIntent *intent = &commit->intent;
+    StorageAccess *access = commit->context.files.access;
+    commit->settled = true;
+    parent = path_normalise(commit->arena, parent, error);
+    if (!parent) {
         return false;
     }
-    size_t found = 0;
-    for (size_t i = 0; i < partitions.count; i++) {
-        const Destination *destination = destination_of(commit, &partitions.items[i].values);
-        found += destination && is_same_folder(commit->arena, partitions.items[i].storage.location,
-                                               destination->partition.storage.location);
+    intent->id = hive_intent_id(commit->arena);
+    intent->location = parent;
+    intent->staging = path_join(commit->arena, parent,
+                                arena_printf(commit->arena, HIVE_STAGING_PREFIX "%s", intent->id));
+    if (!storage_check_write(access, intent->staging, error)) {
+        return false;
     }
-    *registered = found == commit->names.count;
-    return true;
+    hive_sweep_staging(access, commit->arena, parent);
+    commit->settled = false;
+    return enter_phase(commit, HIVE_STAGING, error) &&
+           storage_make_folder(access, intent->staging, error);
 }
 
-/* Sets `unknown` if the partitions may be registered despite the failure. */
-static bool register_partitions(Commit *commit, bool *unknown, Error *error) {
-    MetaPartitions added = {0};
-    for (size_t i = 0; i < commit->names.count; i++) {
-        Destination *destination = map_get(&commit->destinations, slice_of(commit->names.items[i]));
-        if (!destination->registered) {
-            vector_push(commit->arena, &added, destination->partition);
-        }
-    }
-    const MetaTable *table = commit->hive->table.definition;
-    if (added.count == 0 || metastore_add_partitions(&commit->call, table, &added, false, error)) {
+static bool lock(Attempt *attempt, Error *error) {
+    if (!attempt->meta.hive) {
         return true;
     }
-    /* Another writer has just added some of them, usually at the same folders. */
-    bool added_rest = error->code == ERROR_PARTITION_EXISTS &&
-                      metastore_add_partitions(&commit->call, table, &added, true, error);
-    if (!added_rest && !commit->call.in_doubt) {
-        return false;
-    }
-    bool pending = !added_rest && commit->call.pending;
-    bool registered = false;
-    Error failure = {0};
-    bool looked = look_for_partitions(commit, &registered, &failure);
-    *unknown = !registered && (pending || !looked);
-    if (added_rest && !registered) {
-        error_set(error, ERROR_CONFLICT, "Another writer added partitions to table '%s' meanwhile",
-                  commit->hive->table.name);
-    }
-    return registered;
+    TextList names = hive_destination_names(&attempt->meta);
+    bool narrow = names.count > 0 && names.count <= MOST_PARTITION_LOCKS;
+    attempt->lock = metastore_lock(&attempt->meta.call, attempt->intent->database,
+                                   attempt->intent->table, narrow ? &names : NULL, error);
+    return attempt->lock != NULL;
 }
 
-static void undo(Commit *commit, Error *error) {
-    Error failure = {0};
-    bool undone = true;
-    for (size_t i = 0; i < commit->moved_files.count; i++) {
-        undone = storage_delete(commit->access, commit->moved_files.items[i], &failure) && undone;
+static void announce(Attempt *attempt) {
+    const HiveIntent *intent = attempt->intent;
+    HiveWatches *watches = attempt->commit->context.watches;
+    if (!intent->table || !watches) {
+        return;
     }
-    for (size_t i = commit->made_folders.count; i > 0; i--) {
-        const char *folder = commit->made_folders.items[i - 1];
-        StorageEntries entries = {0};
-        bool found = false;
-        Error ignored = {0};
-        if (storage_list(commit->access, commit->arena, folder, &entries, &found, &ignored) &&
-            found && entries.count == 0) {
-            undone = storage_delete(commit->access, folder, &failure) && undone;
+    Arena *arena = attempt->announcement = arena_create();
+    HiveChange *change = arena_new(arena, HiveChange);
+    *change = (HiveChange){.database = intent->database, .table = intent->table, .id = intent->id};
+    for (size_t i = 0; intent->overwrite && i < intent->destinations.count; i++) {
+        vector_push(arena, &change->replaced, intent->destinations.items[i].folder);
+    }
+    hive_watches_announce(watches, arena, change);
+}
+
+/* Planning */
+
+static void collect_destinations(HiveCommit *commit, const StagedFiles *files) {
+    HiveIntent *intent = &commit->intent;
+    Arena *arena = commit->arena;
+    Map places = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        const StagedFile *file = &files->items[i];
+        const char *name = file->partition.count > 0
+                               ? partition_name_make(arena, &commit->hive->keys, &file->partition)
+                               : "";
+        size_t *place = map_get(&places, slice_of(name));
+        if (!place) {
+            place = arena_copy(arena, &intent->destinations.count, sizeof *place);
+            map_put(arena, &places, slice_of(name), place);
+            const char *folder =
+                *name ? path_join(arena, intent->location, name) : intent->location;
+            vector_push(arena, &intent->destinations,
+                        (HiveDestination){.values = file->partition, .folder = folder});
+        }
+        HiveDestination *destination = &intent->destinations.items[*place];
+        if (file->name) {
+            vector_push(arena, &destination->files, file->name);
+            destination->file_count++;
+            destination->byte_count += (int64_t)file->size;
+            bool known = file->row_count >= 0 && destination->row_count >= 0;
+            destination->row_count = known ? destination->row_count + file->row_count : -1;
         }
     }
-    if (!undone) {
-        error_set(error, error->code, "%s; some of the rows may remain: %s", error->message,
-                  failure.message);
-    }
 }
 
-bool hive_commit(const HiveTable *hive, Arena *arena, Storage *storage, const StagedFiles *files,
-                 Error *error) {
-    Commit commit = {.hive = hive, .arena = arena, .call = hive_call(hive, arena)};
-    commit.call.fresh = true;
-    collect_destinations(&commit, files);
-    MetaPartitions existing = {0};
-    MetaTable *table = fetch_table(&commit, error);
-    if (!table || !fetch_partitions(&commit, &existing, error) ||
-        !adopt_existing(&commit, &existing, error) ||
-        !forget_statistics(&commit, table, &existing, error)) {
+static bool adopt_partition(Attempt *attempt, HiveDestination *destination,
+                            const MetaPartition *partition, Error *error) {
+    const HiveTable *hive = attempt->meta.hive;
+    if (!partition) {
+        destination->is_new = hive->keys.count > 0 && !hive->untracked;
+        return true;
+    }
+    if (!partition->storage.location) {
+        return fail(error, ERROR_METASTORE,
+                    "A partition of table '%s' has no location in the metastore", hive->table.name);
+    }
+    destination->folder = path_normalise(attempt->files.arena, partition->storage.location, error);
+    return destination->folder &&
+           (attempt->intent->overwrite || hive_check_appendable(&attempt->meta, partition, error));
+}
+
+/* The stored row count holds only if the stored files and bytes are those that are there. */
+static void count_old_files(HiveDestination *destination, const Properties *parameters) {
+    HiveFigures stated = hive_stated_figures(parameters);
+    int64_t bytes = 0;
+    bool flat = true;
+    for (size_t i = 0; i < destination->old.count; i++) {
+        bytes += (int64_t)destination->old.items[i].size;
+        flat = flat && destination->old.items[i].kind == ENTRY_FILE;
+    }
+    int64_t files = (int64_t)destination->old.count;
+    bool current =
+        flat && stated.row_count > 0 && stated.file_count == files && stated.byte_count == bytes;
+    if (files > 0 && destination->row_count >= 0) {
+        destination->row_count = current ? destination->row_count + stated.row_count : -1;
+    }
+    destination->file_count += files;
+    destination->byte_count += bytes;
+}
+
+static bool complete_plan(Attempt *attempt, const MetaTable *table, MetaPartition **definitions,
+                          Error *error) {
+    HiveIntent *intent = attempt->intent;
+    for (size_t i = 0; i < intent->destinations.count; i++) {
+        HiveDestination *destination = &intent->destinations.items[i];
+        if (intent->creates_table && destination->old.count > 0) {
+            return fail(error, ERROR_WRONG_USAGE,
+                        "The folder '%s' already holds files; empty it, or give table '%s' another "
+                        "LOCATION",
+                        destination->folder, subject_of(attempt->commit));
+        }
+        if (!intent->overwrite) {
+            const Properties none = {0};
+            const Properties *own = destination->values.count > 0 ? &none : &table->parameters;
+            count_old_files(destination, definitions[i] ? &definitions[i]->parameters : own);
+        }
+        /* One file's arrival is atomic, and nobody reads a partition before it is registered. */
+        size_t changes =
+            destination->files.count + (intent->overwrite ? destination->old.count : 0);
+        bool atomic = !intent->overwrite && intent->destinations.count == 1 && changes == 1;
+        destination->marked = !destination->is_new && changes > 0 && !atomic;
+    }
+    return true;
+}
+
+static bool plan(Attempt *attempt, Error *error) {
+    HiveIntent *intent = attempt->intent;
+    MetaSteps *meta = &attempt->meta;
+    MetaPartition **definitions =
+        arena_array(attempt->files.arena, MetaPartition *, intent->destinations.count);
+    if (!meta->hive) {
+        return hive_survey_folders(&attempt->files, error);
+    }
+    MetaTable *table = hive_refetch_table(meta, error);
+    bool fine = table && hive_fetch_destinations(meta, definitions, error);
+    for (size_t i = 0; fine && i < intent->destinations.count; i++) {
+        fine = adopt_partition(attempt, &intent->destinations.items[i], definitions[i], error);
+    }
+    return fine && hive_survey_folders(&attempt->files, error) &&
+           complete_plan(attempt, table, definitions, error) &&
+           hive_prepare_definitions(meta, table, definitions, error);
+}
+
+/* Ending */
+
+static bool settle(Attempt *attempt, Error *error) {
+    attempt->commit->settled =
+        storage_delete(attempt->files.access, attempt->intent->staging, error);
+    return attempt->commit->settled;
+}
+
+static bool drop_created_table(Attempt *attempt, Error *error) {
+    const HiveIntent *intent = attempt->intent;
+    MetaTable *table = NULL;
+    if (!metastore_find_table(&attempt->meta.call, intent->database, intent->table, &table,
+                              error)) {
         return false;
     }
-
-    /* From here on, KILL must not stop it half-way. */
-    commit.call.cancel = NULL;
-    commit.access = storage_access(arena, storage, NULL);
-    bool unknown = false;
-    bool done = move_files(&commit, files, error) && register_partitions(&commit, &unknown, error);
-    if (unknown) {
-        error_prefix(error,
-                     "The outcome of the INSERT into '%s' is unknown. Its files are kept, and "
-                     "MSCK REPAIR TABLE registers their partitions; do not repeat it",
-                     hive->table.name);
-    } else if (!done) {
-        undo(&commit, error);
+    const char *id = table ? properties_get(&table->parameters, HIVE_UNFINISHED_KEY) : NULL;
+    if (!id || strcmp(id, intent->id) != 0) {
+        return true;
     }
-    meta_cache_clear(hive->table.context.store->cache);
+    if (!metastore_drop_table(&attempt->meta.call, intent->database, intent->table, false, error)) {
+        return false;
+    }
+    if (table->storage.location && hive_owns_files(table)) {
+        hive_remove_if_empty(attempt->files.access, attempt->files.arena, table->storage.location);
+    }
+    return true;
+}
+
+static bool undo(Attempt *attempt, Error *error) {
+    HiveIntent *intent = attempt->intent;
+    bool moved = intent->phase != HIVE_STAGING;
+    /* Even if this cannot be recorded: recovery finishes nothing whose files have gone. */
+    bool recorded = !moved || enter_phase(attempt->commit, HIVE_UNDOING, &(Error){0});
+    (void)recorded;
+    if (moved && !hive_withdraw_files(&attempt->files, error)) {
+        return false;
+    }
+    bool undone =
+        settle(attempt, error) && (!intent->creates_table || drop_created_table(attempt, error));
+    attempt->commit->settled = undone;
+    return undone;
+}
+
+/* Keeps the error that made it necessary, and returns false. */
+static bool undo_after(Attempt *attempt, Error *error) {
+    Error failure = {0};
+    if (!undo(attempt, &failure)) {
+        error_set(error, error->code, "%s. Tarn keeps trying to undo the write: %s", error->message,
+                  failure.message);
+    }
+    return false;
+}
+
+/* Only an overwrite and a CTAS depend on the metastore's last step. */
+static bool finish(Attempt *attempt, Error *error) {
+    const HiveIntent *intent = attempt->intent;
+    HiveCommit *commit = attempt->commit;
+    if (!hive_remove_old_files(&attempt->files, error)) {
+        return false;
+    }
+    if (commit->hive && !hive_complete_definitions(&attempt->meta, error)) {
+        if (intent->creates_table || (intent->overwrite && commit->hive->keys.count > 0)) {
+            return false;
+        }
+        commit->warning = *error;
+        error_prefix(&commit->warning, "The rows are written, but not their statistics");
+    }
+    return hive_remove_markers(&attempt->files, error) && settle(attempt, error);
+}
+
+static bool place(Attempt *attempt, bool resuming, bool *unknown, Error *error) {
+    return hive_place_files(&attempt->files, resuming, error) &&
+           (!attempt->lock || metastore_check_lock(&attempt->meta.call, attempt->lock, error)) &&
+           (!attempt->meta.hive || hive_register_partitions(&attempt->meta, unknown, error));
+}
+
+static bool carry_out(Attempt *attempt, Error *error) {
+    HiveCommit *commit = attempt->commit;
+    bool unknown = false;
+    announce(attempt);
+    if (!enter_phase(commit, HIVE_MOVING, error) || !place(attempt, false, &unknown, error)) {
+        if (!unknown) {
+            return undo_after(attempt, error);
+        }
+        error_prefix(error,
+                     "The outcome of the write to '%s' is unknown. Its files are kept, and Tarn "
+                     "finishes it once the metastore answers; do not repeat it",
+                     subject_of(commit));
+        return false;
+    }
+    if (enter_phase(commit, HIVE_PLACED, error) && finish(attempt, error)) {
+        return true;
+    }
+    error_prefix(error,
+                 "The new rows of '%s' are in place, and Tarn keeps trying to finish the write; "
+                 "do not repeat it",
+                 subject_of(commit));
+    return false;
+}
+
+bool hive_commit(HiveCommit *commit, const StagedFiles *files, Error *error) {
+    Attempt attempt = attempt_of(commit);
+    HiveIntent *intent = &commit->intent;
+    if (commit->hive) {
+        intent->create_time = commit->hive->table.definition->create_time;
+        intent->location = path_normalise(commit->arena, commit->hive->location, error);
+    }
+    bool planned = intent->location != NULL;
+    if (planned) {
+        collect_destinations(commit, files);
+        planned = lock(&attempt, error) && plan(&attempt, error) &&
+                  cancel_check(attempt.meta.call.cancel, error);
+    }
+    ignore_kill(&attempt);
+    bool done = planned ? carry_out(&attempt, error) : undo_after(&attempt, error);
+    end_attempt(&attempt);
+    return done;
+}
+
+bool hive_commit_abandon(HiveCommit *commit, Error *error) {
+    Attempt attempt = attempt_of(commit);
+    ignore_kill(&attempt);
+    return undo(&attempt, error);
+}
+
+/* Recovery */
+
+/* Leaves `hive` NULL if the table is no longer the one that was written. */
+static bool reopen(Attempt *attempt, Error *error) {
+    HiveCommit *commit = attempt->commit;
+    const HiveIntent *intent = attempt->intent;
+    MetaTable *definition = NULL;
+    if (!metastore_find_table(&attempt->meta.call, intent->database, intent->table, &definition,
+                              error)) {
+        return false;
+    }
+    if (!definition || definition->create_time != intent->create_time) {
+        return true;
+    }
+    const Table *table = hive_table_open(commit->arena, &commit->context, definition, error);
+    const HiveTable *hive = table ? hive_table_of(table) : NULL;
+    const char *location =
+        hive && hive->location ? path_normalise(commit->arena, hive->location, error) : NULL;
+    if (location && strcmp(location, intent->location) == 0) {
+        commit->hive = attempt->meta.hive = hive;
+    }
+    return table != NULL;
+}
+
+/* An append whose files all arrived has deleted nothing, and may have been seen: it stays. Once an
+ * overwrite has begun to delete there is no way back, so its markers stay to warn readers. */
+static bool yield_to_other_writer(Attempt *attempt, const char *cause, bool all_placed,
+                                  Error *error) {
+    const HiveIntent *intent = attempt->intent;
+    const char *outcome = "It was undone";
+    bool done = false;
+    if (intent->overwrite && intent->phase == HIVE_PLACED) {
+        outcome = "Nothing more was deleted; see the " HIVE_MARKER_PREFIX " files in its folders";
+        done = settle(attempt, error);
+    } else if (!intent->overwrite && (all_placed || intent->phase == HIVE_PLACED)) {
+        outcome = "Its files were left in place";
+        done = hive_remove_markers(&attempt->files, error) && settle(attempt, error);
+    } else {
+        done = undo(attempt, error);
+    }
+    return done && fail(error, ERROR_CONFLICT,
+                        "The interrupted write to '%s' conflicts with a later change: %s. %s",
+                        subject_of(attempt->commit), cause, outcome);
+}
+
+static bool resume(Attempt *attempt, Error *error) {
+    HiveIntent *intent = attempt->intent;
+    const char *intruder = NULL;
+    bool all_placed = false;
+    if ((intent->table && !reopen(attempt, error)) || !lock(attempt, error) ||
+        !hive_find_intrusion(&attempt->files, &intruder, &all_placed, error)) {
+        return false;
+    }
+    announce(attempt);
+    if (intent->table && !attempt->meta.hive) {
+        return yield_to_other_writer(attempt, "the table was dropped or moved", all_placed, error);
+    }
+    if (intruder && (intent->overwrite || !all_placed)) {
+        const char *cause =
+            arena_printf(attempt->files.arena, "'%s' was written or removed", intruder);
+        return yield_to_other_writer(attempt, cause, all_placed, error);
+    }
+    for (size_t i = 0; intruder && i < intent->destinations.count; i++) {
+        intent->destinations.items[i].row_count = -1;
+    }
+    bool unknown = false;
+    if (intent->phase == HIVE_MOVING && !place(attempt, true, &unknown, error)) {
+        bool refused = error->code == ERROR_CONFLICT && !unknown;
+        return refused && undo_after(attempt, error);
+    }
+    return enter_phase(attempt->commit, HIVE_PLACED, error) && finish(attempt, error);
+}
+
+bool hive_commit_recover(HiveCommit *commit, Error *error) {
+    Attempt attempt = attempt_of(commit);
+    HivePhase phase = commit->intent.phase;
+    bool done = phase == HIVE_STAGING || phase == HIVE_UNDOING ? undo(&attempt, error)
+                                                               : resume(&attempt, error);
+    end_attempt(&attempt);
     return done;
 }

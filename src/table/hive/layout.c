@@ -23,6 +23,8 @@ static const HiveFormat formats[] = {
         .output_format = HIVE_IO "parquet.MapredParquetOutputFormat",
         .provider = "parquet",
         .format = &parquet_format,
+        .writer = &parquet_writer,
+        .compression_key = "parquet.compression",
         .match = MATCH_BY_NAME,
     },
     {

@@ -1,6 +1,7 @@
 /* The storage formats that Hive names by Java classes, and how to read each. */
 #pragma once
 
+#include "format/writer.h"
 #include "table/hive/table.h"
 
 typedef struct HiveFormat {
@@ -12,6 +13,8 @@ typedef struct HiveFormat {
     const char *provider; /* Spark's data source for the same files, or NULL */
     const Format *format;
     MatchBy match;
+    const WriterFormat *writer; /* NULL if Tarn does not write it */
+    const char *compression_key;
 } HiveFormat;
 
 /* By its name in STORED AS, in any case. NULL if Tarn reads none such. */

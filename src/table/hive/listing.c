@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "metastore/cache.h"
+#include "table/hive/commit_files.h"
 #include "table/hive/spark.h"
 #include "table/hive/transactional.h"
 
@@ -156,6 +157,12 @@ static bool visit_entry(Walk *walk, const StorageEntry *entry, FolderListing *ro
                     "support",
                     walk->hive->table.name, entry->path);
     }
+    if (hive_watch_hides(walk->hive->watch, name)) {
+        return true;
+    }
+    if (text_starts_with(name, HIVE_MARKER_PREFIX)) {
+        return hive_refuse_marker(entry->path, error);
+    }
     if (hive_is_hidden(name)) {
         return true;
     }
@@ -174,6 +181,12 @@ static bool visit_entry(Walk *walk, const StorageEntry *entry, FolderListing *ro
 static bool visit_folder(Walk *walk, FolderListing *folder, FolderListing *root, int depth,
                          Error *error) {
     const HiveTable *hive = walk->hive;
+    if (hive_watch_saw_replaced(hive->watch, walk->arena, root->path)) {
+        return fail(error, ERROR_CONFLICT,
+                    "Folder '%s' of table '%s' was overwritten while this statement ran; run it "
+                    "again",
+                    root->path, hive->table.name);
+    }
     if (depth == 0) {
         root->found = folder->found;
         if (hive->write_ids && !hive_keep_committed(hive, walk->arena, &folder->entries, error)) {

@@ -179,7 +179,7 @@ bool hive_list_partitions(const Table *table, Arena *arena, const TableRequest *
                           Partitions *partitions, Error *error) {
     const HiveTable *hive = hive_table_of(table);
     TextList names = {0};
-    if (!hive_check_plain(hive, error) ||
+    if (!hive_check_plain(hive, error) || !hive_check_finished(hive, error) ||
         !list_names(hive, arena, request->predicate, &names, error)) {
         return false;
     }

@@ -5,8 +5,6 @@
 #include <jansson.h>
 #include <string.h>
 
-#define SCHEMA_KEY "spark.sql.sources.schema"
-
 enum {
     MAX_TYPE_DEPTH = 64
 };
@@ -145,16 +143,18 @@ static Type read_type(Arena *arena, const json_t *json, int depth) {
     return unsupported(arena, kind);
 }
 
-/* The parameters SCHEMA_KEY.<item>.0, .1 and on, of which SCHEMA_KEY.<counter> gives the number. */
+/* The parameters SPARK_SCHEMA_KEY.<item>.0, .1 and on, of which SPARK_SCHEMA_KEY.<counter> gives
+ * the number. */
 static bool read_numbered(Arena *arena, const Properties *parameters, const char *counter,
                           const char *item, TextList *texts) {
-    const char *text = properties_get(parameters, arena_printf(arena, SCHEMA_KEY ".%s", counter));
+    const char *text =
+        properties_get(parameters, arena_printf(arena, SPARK_SCHEMA_KEY ".%s", counter));
     int64_t count = 0;
     if (text && !slice_to_integer(slice_of(text), &count)) {
         return false;
     }
     for (int64_t i = 0; i < count; i++) {
-        text = properties_get(parameters, arena_printf(arena, SCHEMA_KEY ".%s.%ld", item, i));
+        text = properties_get(parameters, arena_printf(arena, SPARK_SCHEMA_KEY ".%s.%ld", item, i));
         if (!text) {
             return false;
         }
@@ -163,23 +163,32 @@ static bool read_numbered(Arena *arena, const Properties *parameters, const char
     return true;
 }
 
-/* Leaves `columns` empty if there is no schema. */
-static bool read_schema(Arena *arena, const Properties *parameters, Fields *columns) {
+bool spark_schema_text(Arena *arena, const Properties *parameters, const char **text) {
     TextList parts = {0};
-    const char *whole = properties_get(parameters, SCHEMA_KEY);
+    const char *whole = properties_get(parameters, SPARK_SCHEMA_KEY);
     if (whole) {
         vector_push(arena, &parts, whole);
     } else if (!read_numbered(arena, parameters, "numParts", "part", &parts)) {
         return false;
     }
-    if (parts.count == 0) {
+    Buffer *joined = buffer_create(arena);
+    for (size_t i = 0; i < parts.count; i++) {
+        buffer_append_text(joined, parts.items[i]);
+    }
+    *text = parts.count > 0 ? buffer_text(joined) : NULL;
+    return true;
+}
+
+/* Leaves `columns` empty if there is no schema. */
+static bool read_schema(Arena *arena, const Properties *parameters, Fields *columns) {
+    const char *text = NULL;
+    if (!spark_schema_text(arena, parameters, &text)) {
+        return false;
+    }
+    if (!text) {
         return true;
     }
-    Buffer *text = buffer_create(arena);
-    for (size_t i = 0; i < parts.count; i++) {
-        buffer_append_text(text, parts.items[i]);
-    }
-    json_t *json = json_loads(buffer_text(text), JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
     Type type = read_type(arena, json, 0);
     json_decref(json);
     if (type.kind == TYPE_STRUCT) {
@@ -230,7 +239,7 @@ bool spark_apply_schema(HiveTable *hive, Arena *arena, Fields *data, Fields *key
         (columns.count > 0 &&
          !split_schema(arena, &definition->parameters, &columns, data, keys))) {
         return fail(error, ERROR_METASTORE,
-                    "Table '%s' has a damaged schema in its parameters " SCHEMA_KEY ".*",
+                    "Table '%s' has a damaged schema in its parameters " SPARK_SCHEMA_KEY ".*",
                     hive->table.name);
     }
     hive->has_spark_schema = columns.count > 0;

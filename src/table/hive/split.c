@@ -103,7 +103,7 @@ bool hive_list_splits(const Table *table, Arena *arena, const TableRequest *requ
     (void)request;
     const HiveTable *hive = hive_table_of(table);
     Planner planner = {.hive = hive, .arena = arena, .list = list};
-    if (!hive_check_plain(hive, error)) {
+    if (!hive_check_plain(hive, error) || !hive_check_finished(hive, error)) {
         return false;
     }
     bool added = hive->keys.count == 0 ? add_table(&planner, error)

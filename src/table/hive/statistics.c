@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "table/hive/partition.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define SPARK_PREFIX "spark.sql.statistics."
@@ -38,6 +39,27 @@ static int64_t stated_bytes(const Properties *parameters) {
 
 static int64_t stated_files(const Properties *parameters) {
     return stated_amount(parameters, NULL, "numFiles");
+}
+
+HiveFigures hive_stated_figures(const Properties *parameters) {
+    return (HiveFigures){.row_count = stated_count(parameters, "numRows"),
+                         .file_count = stated_count(parameters, "numFiles"),
+                         .byte_count = stated_count(parameters, "totalSize")};
+}
+
+static void state_count(Arena *arena, Properties *parameters, const char *key, int64_t count) {
+    if (count >= 0) {
+        properties_set(arena, parameters, key, arena_printf(arena, "%" PRId64, count));
+    }
+}
+
+void hive_state_figures(Arena *arena, Properties *parameters, HiveFigures figures) {
+    state_count(arena, parameters, "numRows", figures.row_count);
+    state_count(arena, parameters, "numFiles", figures.file_count);
+    state_count(arena, parameters, "totalSize", figures.byte_count);
+    if (figures.row_count >= 0) {
+        properties_set(arena, parameters, "COLUMN_STATS_ACCURATE", "{\"BASIC_STATS\":\"true\"}");
+    }
 }
 
 bool hive_forget_statistics(Properties *parameters) {

@@ -10,3 +10,14 @@ MUST_USE bool hive_get_statistics(const Table *table, Arena *arena, const bool *
  * an engine might have relied on it: Hive answers COUNT(*) from statistics that are marked
  * accurate. */
 bool hive_forget_statistics(Properties *parameters);
+
+/* Hive's basic statistics of a table or a partition; -1 where unknown. */
+typedef struct HiveFigures {
+    int64_t row_count;
+    int64_t file_count;
+    int64_t byte_count;
+} HiveFigures;
+
+HiveFigures hive_stated_figures(const Properties *parameters);
+/* With a row count, they are marked as accurate. */
+void hive_state_figures(Arena *arena, Properties *parameters, HiveFigures figures);

@@ -2,6 +2,7 @@
 #include "table/hive/table.h"
 
 #include "metastore/hive_type.h"
+#include "table/hive/intent.h"
 #include "table/hive/layout.h"
 #include "table/hive/partition.h"
 #include "table/hive/spark.h"
@@ -77,6 +78,14 @@ bool hive_check_plain(const HiveTable *hive, Error *error) {
     return true;
 }
 
+bool hive_check_finished(const HiveTable *hive, Error *error) {
+    return !properties_get(&hive->table.definition->parameters, HIVE_UNFINISHED_KEY) ||
+           fail(error, ERROR_CONFLICT,
+                "Table '%s' is still being created; run the statement again. If that was "
+                "interrupted, restart its server or drop the table",
+                hive->table.name);
+}
+
 static bool read_columns(HiveTable *hive, Arena *arena, Error *error) {
     const MetaTable *definition = hive->table.definition;
     Fields data = hive_columns_to_fields(arena, &definition->storage.columns);
@@ -115,6 +124,9 @@ Table *hive_table_open(Arena *arena, const TableContext *context, const MetaTabl
     HiveTable *hive = arena_new(arena, HiveTable);
     hive->table = table_base(arena, &hive_methods, context, definition);
     hive->location = definition->storage.location;
+    if (context->watches) {
+        hive->watch = hive_watch(context->watches, arena, definition->database, definition->name);
+    }
     spark_recognise(hive, arena);
     if (!read_columns(hive, arena, error)) {
         return NULL;

@@ -1,6 +1,7 @@
 /* Hive tables, and Spark's data-source tables, which a metastore holds in the same form. */
 #pragma once
 
+#include "table/hive/watch.h"
 #include "table/table.h"
 
 typedef struct HiveTable {
@@ -13,6 +14,7 @@ typedef struct HiveTable {
     bool untracked;
     bool has_spark_schema;
     const MetaWriteIds *write_ids; /* the snapshot of an insert-only transactional table */
+    HiveWatch *watch;              /* or NULL */
 } HiveTable;
 
 /* A table whose rows Tarn cannot read still opens, to be described. Scanning it fails. */
@@ -23,6 +25,9 @@ const HiveTable *hive_table_of(const Table *table);
 
 /* Refuses views, storage handlers, full ACID and whatever else is more than files in folders. */
 MUST_USE bool hive_check_plain(const HiveTable *hive, Error *error);
+
+/* Fails while the CREATE TABLE ... AS SELECT that makes the table has not ended. */
+MUST_USE bool hive_check_finished(const HiveTable *hive, Error *error);
 
 /* Whether dropping the table, or a partition of it, deletes its files. */
 bool hive_owns_files(const MetaTable *definition);
