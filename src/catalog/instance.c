@@ -2,6 +2,7 @@
 
 #include "catalog/admission.h"
 #include "catalog/folder.h"
+#include "catalog/hive_journal.h"
 #include "catalog/local/write.h"
 #include "catalog/locations.h"
 #include "catalog/sync/sync.h"
@@ -72,7 +73,8 @@ static bool open_modules(Instance *instance, Error *error) {
     instance->locations = instance->users ? locations_open(instance, error) : NULL;
     instance->registry = instance->locations ? registry_open(instance, error) : NULL;
     instance->sync = instance->registry ? sync_open(instance, error) : NULL;
-    return instance->sync != NULL;
+    instance->hive_writes = instance->sync ? hive_writes_open(instance, error) : NULL;
+    return instance->hive_writes != NULL;
 }
 
 Instance *instance_open(const InstanceOptions *options, Error *error) {
@@ -84,6 +86,7 @@ Instance *instance_open(const InstanceOptions *options, Error *error) {
         .started = clock_monotonic(),
         .variables = variables_open(),
         .locks = locks_create(),
+        .hive_watches = hive_watches_create(),
         .sessions = sessions_create(),
         .admission = admission_create(),
     };
@@ -99,6 +102,8 @@ void instance_close(Instance *instance) {
     if (!instance) {
         return;
     }
+    hive_writes_close(instance->hive_writes);
+    hive_watches_destroy(instance->hive_watches);
     sync_close(instance->sync);
     registry_close(instance->registry);
     locations_close(instance->locations);

@@ -134,6 +134,7 @@ static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
     TableContext context = {
         .store = catalog->metastore,
         .files = {locations_access(session, arena), session->connection},
+        .watches = session->instance->hive_watches,
     };
     resolved->lake = table_open(arena, &context, definition, error);
     if (resolved->lake && inspects) {

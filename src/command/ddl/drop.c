@@ -96,6 +96,9 @@ bool command_drop_tables(Command *command, Error *error) {
 }
 
 bool command_truncate(Command *command, Error *error) {
+    if (is_external(command->session, command->statement->tables->names.items[0])) {
+        return command_lake_truncate(command, error);
+    }
     ObjectName name = {0};
     if (!ddl_qualify(command, command->statement->tables->names.items[0], "TRUNCATE", &name,
                      error)) {

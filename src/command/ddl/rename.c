@@ -1,6 +1,7 @@
 /* RENAME TABLE. The steps are worked out in order, then applied as one change for each table. */
 #include "catalog/sync/sync.h"
 #include "command/ddl/common.h"
+#include "command/lake.h"
 
 typedef VECTOR(LocalChange) Changes;
 
@@ -59,6 +60,9 @@ static bool add_step(const Command *command, Changes *changes, ObjectName from, 
 
 bool command_rename_tables(Command *command, Error *error) {
     const TablesStatement *statement = command->statement->tables;
+    if (is_external(command->session, statement->names.items[0])) {
+        return command_lake_rename_table(command, error);
+    }
     size_t count = statement->names.count;
     ObjectName *names = arena_array(command->arena, ObjectName, 2 * count);
     for (size_t i = 0; i < 2 * count; i++) {
