@@ -9,16 +9,18 @@ from bench.harness import tpch_data
 from bench.harness.bare_duckdb import BareDuckDb
 from bench.harness.run import part
 from tests.tpch.queries import QUERIES
-from tests.tpch.tables import TABLES
+from tests.tpch.tables import DELETED_LINEITEMS, TABLES
 
 
 @contextmanager
-def bare_duckdb():
-    """Views over the Hive Parquet files."""
+def bare_duckdb(table_format="parquet"):
+    """Views over the Hive Parquet files, with the rows that `table_format` should hold."""
     with BareDuckDb() as duckdb:
         for table in TABLES:
             files = str(tpch_data.table_folder("parquet", table) / "part-*").replace("'", "''")
             rows = f"SELECT * FROM read_parquet('{files}')"
+            if (table_format, table) == ("iceberg_vectors", "lineitem"):
+                rows += f" WHERE NOT ({DELETED_LINEITEMS})"
             duckdb.execute(f"CREATE VIEW {table} AS {rows}")
         yield duckdb
 
@@ -75,7 +77,7 @@ def total_ratio(bench, client, run_baseline, reference):
 def against_parquet(bench, table_format, label, target):
     with (
         tarn_clients(bench, table_format, "parquet") as (client, parquet),
-        bare_duckdb() as reference,
+        bare_duckdb(table_format) as reference,
     ):
         ratio = total_ratio(bench, client, parquet.rows, reference)
     bench.at_most(f"TPC-H SF{tpch_data.SCALE}, {label} / Hive Parquet", ratio, target)
@@ -93,3 +95,15 @@ def tpch(bench):
 def tpch_orc(bench):
     """TPC-H on ORC, against Hive Parquet."""
     against_parquet(bench, "orc", "ORC", 1.6)
+
+
+@part
+def tpch_iceberg(bench):
+    """TPC-H on Iceberg V2, against Hive Parquet."""
+    against_parquet(bench, "iceberg", "Iceberg", 1.2)
+
+
+@part
+def tpch_vectors(bench):
+    """TPC-H on Iceberg V3 with 5% of lineitem deleted by vectors, against Hive Parquet."""
+    against_parquet(bench, "iceberg_vectors", "Iceberg with deletion vectors", 1.4)

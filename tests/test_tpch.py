@@ -72,7 +72,7 @@ def test_the_spellings_that_spark_lacks(db, hms_catalog, lake_database, spark_an
     assert_same_answer(db.rows(q1), spark_answer(QUERIES[1]))
 
 
-@pytest.mark.parametrize("table_format", ["orc", "text"])
+@pytest.mark.parametrize("table_format", ["orc", "text", "iceberg"])
 def test_other_formats_give_the_same_answers(
     server, hms, hms_catalog, spark, generated, spark_answer, table_format
 ):
