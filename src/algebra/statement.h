@@ -479,6 +479,7 @@ typedef enum ShowKind {
     SHOW_FUNCTIONS,  /* [[catalog.]database] */
     SHOW_FORMATTED,  /* DESCRIBE FORMATTED or EXTENDED: a table, and maybe `partition` */
     SHOW_PROPERTIES, /* SHOW TBLPROPERTIES: a table; `like` is the one key wanted */
+    SHOW_HOPS,       /* SHOW CATALOG STATUS: catalog; SHOW DATABASE STATUS: [catalog.]database */
 } ShowKind;
 
 typedef struct ShowStatement {

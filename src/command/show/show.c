@@ -1,6 +1,7 @@
 #include "command/show/show.h"
 
 #include "command/catalog.h"
+#include "command/diagnose.h"
 #include "command/lake.h"
 #include "command/process.h"
 #include "command/show/parts.h"
@@ -16,6 +17,7 @@ enum {
 static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_CATALOGS] = command_catalog,
     [SHOW_CREATE_CATALOG] = command_catalog,
+    [SHOW_HOPS] = command_diagnose,
     [SHOW_DATABASES] = show_databases,
     [SHOW_CREATE_DATABASE] = show_create_database,
     [SHOW_TABLES] = show_tables,
