@@ -67,8 +67,6 @@ static void set_next_transaction(Session *session, const char *name, const char 
  * that Tarn behaves by. */
 static const Property FIXED_HIVE_SETTINGS[] = {
     {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},
-    {"hive.groupby.orderby.position.alias", "false"},
-    {"hive.groupby.position.alias", "false"},
     {"hive.lazysimple.extended_boolean_literal", "false"},
     {"hive.local.time.zone", "LOCAL"},
     {"hive.orderby.position.alias", "true"},
@@ -80,7 +78,9 @@ static bool set_hive_variable(Command *command, const VariableAssignment *assign
     const char *name = strchr(assignment->name, ':') + 1;
     const char *value = arena_slice_text(command->arena, assignment->value->literal.value.bytes);
     bool is_setting = text_starts_with(assignment->name, "hiveconf:");
-    bool is_heeded = !is_setting || strcmp(name, "hive.variable.substitute") == 0;
+    bool is_heeded =
+        !is_setting || strcmp(name, "hive.variable.substitute") == 0 ||
+        (text_starts_with(name, "hive.groupby.") && text_ends_with(name, ".position.alias"));
     for (size_t i = 0; is_setting && i < COUNT_OF(FIXED_HIVE_SETTINGS); i++) {
         const Property *fixed = &FIXED_HIVE_SETTINGS[i];
         if (name_equals(name, fixed->key) && !name_equals(value, fixed->value)) {
