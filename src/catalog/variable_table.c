@@ -163,6 +163,23 @@ static bool check_collation(Session *session, Arena *arena, const char **text, E
     return true;
 }
 
+static bool check_engine(Session *session, Arena *arena, const char **text, Error *error) {
+    (void)session;
+    (void)arena;
+    return name_equals(*text, "local") || name_equals(*text, "spark") ||
+           name_equals(*text, "auto") ||
+           fail(error, ERROR_BAD_VARIABLE_VALUE,
+                "Variable 'execution_engine' can't be set to the value of '%s': it is 'local', "
+                "'spark' or 'auto'",
+                *text);
+}
+
+static void decode_engine(Settings *settings, const char *text) {
+    settings->execution_engine = name_equals(text, "spark")  ? EXECUTION_SPARK
+                                 : name_equals(text, "auto") ? EXECUTION_AUTO
+                                                             : EXECUTION_LOCAL;
+}
+
 static bool check_dialect(Session *session, Arena *arena, const char **text, Error *error) {
     (void)session;
     (void)arena;
@@ -272,6 +289,7 @@ const Variable variable_table[] = {
     {NUMBER("div_precision_increment", "4"), FIXED},
     {BOOLEAN("enable_pruning", "ON"), SETTING(enable_pruning)},
     {NUMBER("error_count", "0"), OF_SESSION, .compute = error_count},
+    {TEXT("execution_engine", "local"), .check = check_engine, .decode = decode_engine},
     {BOOLEAN("explicit_defaults_for_timestamp", "ON"), FIXED},
     {BOOLEAN("foreign_key_checks", "ON")},
     {NUMBER("group_concat_max_len", "67108864"), SETTING(group_concat_max_len), .least = 4},

@@ -23,6 +23,12 @@ enum {
 };
 
 /* A session's variables that the server acts on, decoded. Only variables.c changes them. */
+typedef enum ExecutionEngine {
+    EXECUTION_LOCAL,
+    EXECUTION_SPARK,
+    EXECUTION_AUTO,
+} ExecutionEngine;
+
 typedef struct Settings {
     const TimeZone *time_zone;
     uint32_t sql_mode;
@@ -31,6 +37,7 @@ typedef struct Settings {
     bool transaction_read_only;
     bool read_committed;
     bool enable_pruning;
+    ExecutionEngine execution_engine;
     bool enable_catalog_fusion;
     bool show_sync_placeholder_table;
     uint64_t max_execution_time;  /* milliseconds; 0 for no limit */
