@@ -141,13 +141,29 @@ static Value to_decimal(Call *call, Value value) {
     return value.kind == VALUE_NULL ? value : hive_decimal_result(call, value);
 }
 
+/* Of text that is a timestamp. Hive passes over its zone, and Spark does not. */
+static bool has_zone(Slice text) {
+    text = slice_trim(text);
+    size_t next = string_find(text, slice_of(":"), 0);
+    while (next < text.length && text.data[next] >= '.' && text.data[next] <= ':') {
+        next++;
+    }
+    return next < text.length;
+}
+
 /* Hive counts an integer in milliseconds, and any other number in seconds. */
 static Value to_timestamp(Call *call, Value value) {
     int64_t micros = 0;
     Int128 number = 0;
     if (value.kind == VALUE_TEXT) {
-        return hive_parse_timestamp(value.bytes, &micros) ? value_integer(micros)
-                                                          : unconvertible(call);
+        if (!hive_parse_timestamp(value.bytes, &micros)) {
+            return unconvertible(call);
+        }
+        return for_spark(call) && has_zone(value.bytes)
+                   ? call_fail(call, ERROR_NOT_SUPPORTED,
+                               "Tarn does not support Spark's cast of a time with a zone: '%s'",
+                               call_show(call, value))
+                   : value_integer(micros);
     }
     if (value.kind == VALUE_DATE || is_timestamp(value)) {
         number = (Int128)value.integer * (value.kind == VALUE_DATE ? MICROS_PER_DAY : 1);
@@ -330,7 +346,8 @@ Expression *hive_cast(Typing *typing, Expression *value, Type type, Error *error
                   hive_type_text(typing->arena, value->type), hive_type_text(typing->arena, type));
         return NULL;
     }
-    return hive_convert(typing, value, type);
+    bool is_sized = type.kind == TYPE_CHAR || type.kind == TYPE_VARCHAR;
+    return hive_convert(typing, value, is_sized && is_spark(typing) ? type_of(TYPE_TEXT) : type);
 }
 
 static Value read_leniently(Call *call) {

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A row whose name goes on with this takes the place of Hive's in a view of Spark's. */
+#define SPARK_PREFIX "spark_"
+
 /* The busiest come first. */
 static const Function *const families[] = {
     hive_cast_functions,        hive_arithmetic_functions, hive_string_functions,
@@ -48,7 +51,8 @@ static const char *const missing_functions[] = {
 
 /* Spark has functions of these names, with other results. */
 static const char *const unlike_spark[] = {
-    "ascii", "base64", "hash", "mask", "version", NULL,
+    "aes_decrypt", "aes_encrypt", "ascii",   "base64",  "hash",
+    "mask",        "printf",      "soundex", "version", NULL,
 };
 
 static bool is_listed(const char *const *names, const char *name) {
@@ -70,6 +74,9 @@ const Function *hive_function_find(Slice name) {
 }
 
 static const Function *find_callable(const char *name) {
+    if (text_starts_with(name, SPARK_PREFIX)) {
+        return NULL;
+    }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         name = strcmp(name, aliases[i][0]) == 0 ? aliases[i][1] : name;
     }
@@ -159,6 +166,11 @@ Expression *hive_function_call(Typing *typing, const char *name, Expressions arg
         return hive_refuse(arena_printf(typing->arena, "Spark's function %s", name),
                            "Its results differ from those of Hive's", error);
     }
+    const Function *amended =
+        is_spark(typing)
+            ? hive_function_find(slice_of(arena_printf(typing->arena, SPARK_PREFIX "%s", name)))
+            : NULL;
+    function = amended ? amended : function;
     if (!function_takes_count(function, arguments.count)) {
         return wrong_argument_count(name, error);
     }

@@ -16,10 +16,10 @@ static Value square_root(Call *call) {
     return call->arguments[0].real < 0 ? (Value){0} : apply_real(call);
 }
 
-/* ([base, ]number) */
+/* ([base, ]number). The base must be above `variant`. */
 static Value logarithm(Call *call) {
     double number = call->arguments[call->count - 1].real;
-    if (number <= 0 || (call->count == 2 && call->arguments[0].real <= 1)) {
+    if (number <= 0 || (call->count == 2 && call->arguments[0].real <= call->function->variant)) {
         return (Value){0};
     }
     return value_double(call->count == 2 ? log(number) / log(call->arguments[0].real)
@@ -145,6 +145,7 @@ const Function hive_math_functions[] = {
     {"hive.abs", "n", .evaluate = absolute, .build = build_absolute, .flags = FUNCTION_TOTAL},
     {"hive.sign", "n", .evaluate = sign, .build = build_sign, .flags = FUNCTION_TOTAL},
     {"hive.sqrt", "d", RESULT_DOUBLE, square_root, .real = sqrt},
+    {"hive.spark_sqrt", REAL(sqrt)},
     {"hive.cbrt", REAL(cube_root)},
     {"hive.exp", REAL(exp)},
     {"hive.sin", REAL(sin)},
@@ -156,7 +157,8 @@ const Function hive_math_functions[] = {
     {"hive.degrees", REAL(degrees)},
     {"hive.radians", REAL(radians)},
     {"hive.ln", "d", RESULT_DOUBLE, logarithm, .real = log},
-    {"hive.log", "d|d", RESULT_DOUBLE, logarithm, .real = log},
+    {"hive.log", "d|d", RESULT_DOUBLE, logarithm, .variant = 1, .real = log},
+    {"hive.spark_log", "d|d", RESULT_DOUBLE, logarithm, .variant = 0, .real = log},
     {"hive.log2", "d", RESULT_DOUBLE, logarithm, .real = binary_logarithm},
     {"hive.log10", "d", RESULT_DOUBLE, logarithm, .real = log10},
     {"hive.power", "dd", RESULT_DOUBLE, power, .flags = FUNCTION_TOTAL},

@@ -113,7 +113,8 @@ static Value is_like(Call *call) {
     return matcher_result(call, matcher, value_boolean(found));
 }
 
-/* (text, pattern[, group]): empty if nothing matches, and NULL if only the group does not. */
+/* (text, pattern[, group]): empty if nothing matches, and NULL if only the group does not. Spark's,
+ * whose row has `variant` set, is empty then too. */
 static Value extract(Call *call) {
     Matcher *matcher = match_arguments(call);
     int64_t group = call_integer(call, 2, 1);
@@ -124,7 +125,8 @@ static Value extract(Call *call) {
                              "Incorrect arguments to regexp_extract: '%s' has no group %lld",
                              call_show(call, call->arguments[1]), (long long)group);
         }
-        result = matcher_group(matcher, (int)group);
+        Value found = matcher_group(matcher, (int)group);
+        result = found.kind == VALUE_NULL && call->function->variant ? result : found;
     }
     return matcher_result(call, matcher, result);
 }
@@ -215,6 +217,7 @@ static Expression *build_to_map(Typing *typing, const Function *function, Expres
 const Function hive_regexp_functions[] = {
     {"hive.regexp", "tt", RESULT_BOOLEAN, .evaluate = is_like},
     {"hive.regexp_extract", "tt|i", RESULT_TEXT, .evaluate = extract},
+    {"hive.spark_regexp_extract", "tt|i", RESULT_TEXT, extract, .variant = true},
     {"hive.regexp_replace", "ttt", RESULT_TEXT, .evaluate = replace},
     {"hive.split", "tt", RESULT_TEXT_ARRAY, .evaluate = split},
     {"hive.str_to_map", "t|tt", .evaluate = to_map, .build = build_to_map,

@@ -53,11 +53,9 @@ static Expression *build_locate(Typing *typing, const Function *function, Expres
 /* Hive pads nothing with an empty string. */
 static Expression *build_pad(Typing *typing, const Function *function, Expressions arguments,
                              Error *error) {
-    if (!is_spark(typing)) {
-        arguments.items[2] = hive_function_call(
-            typing, "nullif", EXPRESSIONS(arguments.items[2], hive_literal(typing, value_text(""))),
-            error);
-    }
+    arguments.items[2] = hive_function_call(
+        typing, "nullif", EXPRESSIONS(arguments.items[2], hive_literal(typing, value_text(""))),
+        error);
     return hive_build_as_mysql(typing, function, arguments, error);
 }
 

@@ -44,8 +44,9 @@ static bool read_authority(Value *parts) {
     return port.bytes.length == 0 || (slice_to_integer(port.bytes, &number) && number >= -1);
 }
 
-/* False for a URL that Java refuses, such as one whose protocol it has no handler for. */
-static bool read_url(Value url, Value *parts) {
+/* False for a URL that Java refuses, such as one whose protocol it has no handler for. Spark's
+ * row, which has `variant` set, takes any protocol. */
+static bool read_url(const Call *call, Value url, Value *parts) {
     static const char *const protocols[] = {"http", "https", "ftp", "file", "jar", "mailto"};
     Value scheme = value_text_slice(slice_trim(url.bytes));
     Value rest = cut_at(&scheme, ":");
@@ -53,6 +54,7 @@ static bool read_url(Value url, Value *parts) {
         parts[PROTOCOL] =
             slice_is_word(scheme.bytes, protocols[i]) ? value_text(protocols[i]) : parts[PROTOCOL];
     }
+    parts[PROTOCOL] = call->function->variant ? scheme : parts[PROTOCOL];
     if (rest.kind == VALUE_NULL || parts[PROTOCOL].kind == VALUE_NULL) {
         return false;
     }
@@ -95,7 +97,8 @@ static Value named_part(const Value *parts, Slice name) {
 static Value parse_url(Call *call) {
     Value parts[PART_COUNT] = {0};
     Slice name = call->arguments[1].bytes;
-    if (!read_url(call->arguments[0], parts) || (call->count == 3 && !slice_is(name, "QUERY"))) {
+    if (!read_url(call, call->arguments[0], parts) ||
+        (call->count == 3 && !slice_is(name, "QUERY"))) {
         return (Value){0};
     }
     return call->count == 3 ? query_value(parts[QUERY], call->arguments[2].bytes)
@@ -105,7 +108,7 @@ static Value parse_url(Call *call) {
 /* (url, part or QUERY:key, ...): an array with an item for each. */
 static Value url_parts(Call *call) {
     Value parts[PART_COUNT] = {0};
-    bool valid = call->arguments[0].kind != VALUE_NULL && read_url(call->arguments[0], parts);
+    bool valid = call->arguments[0].kind != VALUE_NULL && read_url(call, call->arguments[0], parts);
     for (size_t i = 1; i < call->count; i++) {
         Value name = call->arguments[i];
         Value key = cut_at(&name, ":");
@@ -120,6 +123,7 @@ static Value url_parts(Call *call) {
 
 const Function hive_url_functions[] = {
     {"hive.parse_url", "tt|t", RESULT_TEXT, .evaluate = parse_url},
+    {"hive.spark_parse_url", "tt|t", RESULT_TEXT, parse_url, .variant = true},
     {"hive.url_parts", .evaluate = url_parts, .flags = FUNCTION_TAKES_NULL},
     {0},
 };
