@@ -3,6 +3,7 @@
 
 #include "table/hive/table.h"
 #include "table/iceberg/table.h"
+#include "table/odps/table.h"
 #include "table/view.h"
 
 static const char *full_name(Arena *arena, const TableContext *context,
@@ -13,6 +14,9 @@ static const char *full_name(Arena *arena, const TableContext *context,
 
 Table *table_open(Arena *arena, const TableContext *context, const MetaTable *definition,
                   Error *error) {
+    if (odps_client_of(context->store)) {
+        return odps_table_open(arena, context, definition, error);
+    }
     if (iceberg_is_table(definition)) {
         return iceberg_table_open(arena, context, definition, error);
     }
