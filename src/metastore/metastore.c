@@ -5,6 +5,10 @@
 #include <stdlib.h>
 
 bool metastore_check_writable(const Metastore *store, Error *error) {
+    if (store->methods->how_to_write) {
+        return fail(error, ERROR_NOT_SUPPORTED, "Catalog '%s' of TYPE %s is read-only: %s",
+                    store->catalog, store->methods->type, store->methods->how_to_write);
+    }
     return !store->read_only ||
            fail(error, ERROR_READ_ONLY, "Catalog '%s' is read-only: it has READ_ONLY = true",
                 store->catalog);

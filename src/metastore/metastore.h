@@ -124,7 +124,8 @@ struct MetaLock;
  * get_tables then uses find_table. Database and table names arrive as the user wrote them; lists
  * may be returned in any order. `close` may be NULL too. */
 typedef struct MetastoreMethods {
-    const char *type; /* "HMS" */
+    const char *type;         /* "HMS" */
+    const char *how_to_write; /* set by a kind that takes no change: what to do instead */
     void (*close)(Metastore *store);
     bool (*list_databases)(MetaCall *call, TextList *names, Error *error);
     bool (*find_database)(MetaCall *call, const char *name, MetaDatabase **database, Error *error);

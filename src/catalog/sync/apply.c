@@ -196,7 +196,8 @@ static bool drop_database(SyncWork *work, const LocalChange *change, Error *erro
 
 static bool is_synced_kind(const LocalChange *change) {
     const LocalTable *table = change->after ? change->after : change->before;
-    return change->kind != LOCAL_TRUNCATE_TABLE && (!table || (!table->view && !table->temporary));
+    return change->kind != LOCAL_TRUNCATE_TABLE &&
+           (!table || (!table->view && !table->external && !table->temporary));
 }
 
 bool sync_apply(Session *session, Arena *arena, const LocalChange *change, Error *error) {

@@ -60,7 +60,7 @@ static bool undo_alter(SyncWork *work, const Intent *intent, const MetaTable *en
     const LocalTable *table =
         local_find_table(work->sync->instance->local, work->arena, intent->database, intent->table);
     MetaTable *wanted = NULL;
-    if (table && !table->view &&
+    if (table && !table->view && !table->external &&
         (table->id != intent->table_id || table->schema_version != intent->schema_version)) {
         wanted = placeholder_make(work->sync, work->arena, table, entry);
         properties_remove(&wanted->parameters, PARAMETER_CHANGE_ID);

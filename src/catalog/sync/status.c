@@ -23,7 +23,7 @@ static bool begin_work(Session *session, Arena *arena, SyncWork *work, Error *er
 static const LocalTable *find_base_table(SyncWork *work, const char *database, const char *name) {
     const LocalTable *table =
         local_find_table(work->sync->instance->local, work->arena, database, name);
-    return table && !table->view ? table : NULL;
+    return table && !table->view && !table->external ? table : NULL;
 }
 
 /* Either may be NULL. False if neither is sync's concern. */
