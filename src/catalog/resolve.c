@@ -2,6 +2,7 @@
 #include "catalog/resolve.h"
 
 #include "catalog/access.h"
+#include "catalog/external.h"
 #include "catalog/locations.h"
 #include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
@@ -185,13 +186,23 @@ static bool resolve_external(Session *session, Arena *arena, PrivilegeSet needed
     return catalog && resolve_remote(session, arena, needed, catalog, resolved, error);
 }
 
+static bool open_if_external(Session *session, Arena *arena, Resolved *resolved, Error *error) {
+    if (!resolved->local->external) {
+        return true;
+    }
+    resolved->external = resolved->local;
+    resolved->local = NULL;
+    resolved->lake = external_open(session, arena, resolved->external, error);
+    return resolved->lake != NULL;
+}
+
 static bool resolve(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
                     Resolved *resolved, Error *error) {
     if (!resolve_local(session, arena, needed, name, resolved, error)) {
         return false;
     }
     if (resolved->local) {
-        return true;
+        return open_if_external(session, arena, resolved, error);
     }
     if (!catalog_is_internal(resolved->name.catalog)) {
         return resolve_external(session, arena, needed, resolved, error);
@@ -231,7 +242,8 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
                     "The target table %s is a view, and views are not updatable", local->name);
     }
     if (local) {
-        return transaction_read(session, local, error);
+        return local->external ? open_if_external(session, arena, resolved, error)
+                               : transaction_read(session, local, error);
     }
     if (catalog_is_internal(resolved->name.catalog)) {
         return resolve_fail_missing(session, arena, resolved->name, error);

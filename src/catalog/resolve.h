@@ -19,8 +19,9 @@ typedef struct Resolved {
     ObjectName name;         /* in full; for a remote table of the merged view, the target's */
     const LocalTable *local; /* a table or a view, safe from DDL until the statement ends */
     Table *lake;
-    bool merged;      /* a remote table reached through `internal` */
-    bool placeholder; /* a local table reached through an external catalog */
+    const LocalTable *external; /* with `lake`: the external table of `internal` that it is */
+    bool merged;                /* a remote table reached through `internal` */
+    bool placeholder;           /* a local table reached through an external catalog */
 } Resolved;
 
 bool catalog_is_internal(const char *catalog);

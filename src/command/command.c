@@ -7,6 +7,7 @@
 #include "command/authorize.h"
 #include "command/catalog.h"
 #include "command/ddl/ddl.h"
+#include "command/external.h"
 #include "command/lake.h"
 #include "command/location.h"
 #include "command/process.h"
@@ -65,6 +66,7 @@ static const struct {
     [NODE_DROP_DATABASE] = {.run = command_drop_database, .defines = true},
     [NODE_USE] = {.run = use},
     [NODE_CREATE_TABLE] = {.run = command_create_table, .defines = true},
+    [NODE_CREATE_ODPS_TABLE] = {.run = command_create_external_table, .defines = true},
     [NODE_ALTER_TABLE] = {.run = command_alter_table, .defines = true},
     [NODE_CREATE_VIEW] = {.run = command_create_any_view, .defines = true},
     [NODE_DROP_TABLE] = {.run = command_drop_tables, .defines = true},
@@ -137,7 +139,9 @@ static bool writes_lake(const Session *session, const Node *statement) {
         return statement->create_table->query &&
                is_external(session, statement->create_table->name);
     }
-    return statement->kind == NODE_INSERT && is_external(session, statement->insert->table);
+    return statement->kind == NODE_INSERT &&
+           (is_external(session, statement->insert->table) ||
+            command_names_external_table(session, statement->insert->table));
 }
 
 static bool write_lake(Command *command, Error *error) {
@@ -147,9 +151,15 @@ static bool write_lake(Command *command, Error *error) {
                     "A write to a lake table commits by itself, so it cannot join this "
                     "transaction's local writes. COMMIT or ROLLBACK first");
     }
-    return transaction_check_writable(command->session, error) &&
-           (command->statement->kind == NODE_INSERT ? command_lake_insert(command, error)
-                                                    : command_lake_create_table(command, error));
+    if (!transaction_check_writable(command->session, error)) {
+        return false;
+    }
+    if (command->statement->kind != NODE_INSERT) {
+        return command_lake_create_table(command, error);
+    }
+    return is_external(command->session, command->statement->insert->table)
+               ? command_lake_insert(command, error)
+               : command_external_insert(command, error);
 }
 
 static bool dispatch(Command *command, Error *error) {

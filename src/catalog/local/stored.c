@@ -241,13 +241,13 @@ const char *stored_table_text(Arena *arena, const LocalTable *table) {
         json_array_append_new(keys, write_key(&table->keys.items[i]));
     }
     json_t *json = json_pack(
-        "{sI ss ss sI sI so so ss* sb si ss so*}", "id", (json_int_t)table->id, "database",
+        "{sI ss ss sI sI so so ss* sb si ss so* ss*}", "id", (json_int_t)table->id, "database",
         table->database, "name", table->name, "schema_version", (json_int_t)table->schema_version,
         "created", (json_int_t)table->created, "columns", columns, "keys", keys, "comment",
         table->comment, "ignores_case", table->collation == COLLATION_IGNORING_CASE,
         "last_column_id", table->last_column_id, "auto_increment_start",
         arena_printf(arena, "%" PRIu64, table->auto_increment_start), "view",
-        table->view ? write_view(table->view) : NULL);
+        table->view ? write_view(table->view) : NULL, "external", table->external);
     return finish_text(arena, json);
 }
 
@@ -279,11 +279,12 @@ LocalTable *stored_table_read(Arena *arena, Slice text) {
     json_t *view = NULL;
     int ignores_case = 0;
     const char *start = NULL;
-    if (json_unpack(load(arena, text), "{sI ss ss sI sI so so s?s sb si ss s?o}", "id", &id,
+    if (json_unpack(load(arena, text), "{sI ss ss sI sI so so s?s sb si ss s?o s?s}", "id", &id,
                     "database", &table->database, "name", &table->name, "schema_version",
                     &schema_version, "created", &created, "columns", &columns, "keys", &keys,
                     "comment", &table->comment, "ignores_case", &ignores_case, "last_column_id",
-                    &table->last_column_id, "auto_increment_start", &start, "view", &view) != 0) {
+                    &table->last_column_id, "auto_increment_start", &start, "view", &view,
+                    "external", &table->external) != 0) {
         return NULL;
     }
     table->id = id;

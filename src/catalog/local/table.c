@@ -42,6 +42,7 @@ LocalTable *local_table_copy(Arena *arena, const LocalTable *table) {
     copy->name = arena_text(arena, table->name);
     copy->comment = arena_text(arena, table->comment);
     copy->view = table->view ? copy_view(arena, table->view) : NULL;
+    copy->external = arena_text(arena, table->external);
     copy->columns = (LocalColumns){0};
     for (size_t i = 0; i < table->columns.count; i++) {
         vector_push(arena, &copy->columns, copy_column(arena, table->columns.items[i]));

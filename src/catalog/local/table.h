@@ -65,7 +65,8 @@ typedef struct LocalTable {
     int64_t created;        /* on clock_wall */
     bool temporary;
     const LocalView
-        *view; /* NULL for a table. A view's columns are as they were at its creation. */
+        *view;            /* NULL for a table. A view's columns are as they were at its creation. */
+    const char *external; /* NULL unless the rows are elsewhere: see catalog/external.h */
     LocalColumns columns;
     LocalKeys keys;
     const char *comment; /* or NULL */

@@ -60,6 +60,12 @@ LocalTable *ddl_open_table(const Command *command, ObjectName name, Error *error
         error_set(error, ERROR_WRONG_OBJECT, "'%s.%s' is not BASE TABLE", table->database,
                   table->name);
         return NULL;
+    } else if (table->external) {
+        error_set(error, ERROR_NOT_SUPPORTED,
+                  "Tarn does not support ALTER or TRUNCATE on the external table '%s.%s'; drop it "
+                  "and create it again, which leaves its rows",
+                  table->database, table->name);
+        return NULL;
     }
     return table;
 }
@@ -94,7 +100,8 @@ LocalTable *ddl_new_table(const Command *command, const LocalDatabase *database,
 
 bool ddl_apply(const Command *command, const LocalChange *change, Error *error) {
     const LocalTable *table = change->before ? change->before : change->after;
-    if (table && (table->view || table->temporary || change->kind == LOCAL_TRUNCATE_TABLE)) {
+    if (table && (table->view || table->external || table->temporary ||
+                  change->kind == LOCAL_TRUNCATE_TABLE)) {
         return local_apply(command->session, command->arena, change, 1, NULL, error);
     }
     return sync_apply(command->session, command->arena, change, error);

@@ -36,7 +36,8 @@ static bool add_step(const Command *command, Changes *changes, ObjectName from, 
     if (!change.before) {
         return resolve_fail_missing(session, command->arena, from, error);
     }
-    if (!change.before->view && !sync_allow_rename(session->instance->sync, error)) {
+    if (!change.before->view && !change.before->external &&
+        !sync_allow_rename(session->instance->sync, error)) {
         return false;
     }
     const LocalDatabase *database = ddl_database_for(command, to, error);
