@@ -6,6 +6,7 @@
 #include "metastore/file_tree.h"
 #include "metastore/hive_type.h"
 #include "metastore/hms/hms.h"
+#include "metastore/odps/odps.h"
 #include "metastore/rest/rest.h"
 #include "storage/location.h"
 
@@ -244,10 +245,14 @@ static bool open_file_tree(CatalogHost *host, Arena *arena, Catalog *catalog, Er
 static bool check_odps(const CatalogHost *host, Arena *arena, const Properties *properties,
                        Error *error) {
     (void)host;
-    (void)arena;
-    const char *access = properties_get(properties, "ACCESSTYPE");
-    return !properties_get(properties, "STSTOKEN") || (access && name_equals(access, "sts")) ||
-           fail(error, ERROR_BAD_ARGUMENT, "STSTOKEN is only for ACCESSTYPE = 'sts'");
+    return odps_check_properties(arena, properties, error);
+}
+
+static bool open_odps(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
+    (void)host;
+    (void)error;
+    catalog->metastore = odps_metastore_open(arena, &catalog->properties);
+    return true;
 }
 
 static bool check_rest(const CatalogHost *host, Arena *arena, const Properties *properties,
@@ -267,7 +272,7 @@ static bool open_rest(CatalogHost *host, Arena *arena, Catalog *catalog, Error *
 static const CatalogType TYPES[] = {
     {"HMS", HMS_KEYS, check_hms, open_hms},
     {"TARN", TARN_KEYS, check_tarn, open_tarn},
-    {"ODPS", ODPS_KEYS, check_odps, NULL},
+    {"ODPS", ODPS_KEYS, check_odps, open_odps},
     {"FILESYSTEM", FILESYSTEM_KEYS, check_warehouse, open_file_tree},
     {"REST", REST_KEYS, check_rest, open_rest},
 };

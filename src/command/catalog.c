@@ -75,6 +75,18 @@ void command_append_literal(const Command *command, Buffer *sql, const char *tex
     buffer_append_byte(sql, '\'');
 }
 
+void command_append_properties(const Command *command, Buffer *sql, const Properties *properties) {
+    buffer_append_text(sql, " PROPERTIES (");
+    for (size_t i = 0; i < properties->count; i++) {
+        Property property = properties->items[i];
+        buffer_printf(sql, "%s\n  %s = ", i > 0 ? "," : "", property.key);
+        command_append_literal(command, sql,
+                               registry_key_is_secret(slice_of(property.key)) ? SECRET_MASK
+                                                                              : property.value);
+    }
+    buffer_append_text(sql, "\n)");
+}
+
 static bool show_create_catalog(Command *command, const char *name, Error *error) {
     static const char *const headings[] = {"Catalog", "Create Catalog"};
     const Catalog *catalog = registry_find(registry_of(command), command->arena, name, error);
@@ -84,15 +96,7 @@ static bool show_create_catalog(Command *command, const char *name, Error *error
     Buffer *sql = buffer_create(command->arena);
     buffer_append_text(sql, "CREATE EXTERNAL CATALOG ");
     buffer_append_quoted(sql, slice_of(catalog->name), '`');
-    buffer_append_text(sql, " PROPERTIES (");
-    for (size_t i = 0; i < catalog->properties.count; i++) {
-        Property property = catalog->properties.items[i];
-        buffer_printf(sql, "%s\n  %s = ", i > 0 ? "," : "", property.key);
-        command_append_literal(command, sql,
-                               registry_key_is_secret(slice_of(property.key)) ? SECRET_MASK
-                                                                              : property.value);
-    }
-    buffer_append_text(sql, "\n)");
+    command_append_properties(command, sql, &catalog->properties);
     Value row[] = {value_text(catalog->name), value_text(buffer_text(sql))};
     return rows_begin_text(command->sink, command->arena, headings, COUNT_OF(headings), error) &&
            command->sink->row(command->sink, row, error);

@@ -10,3 +10,5 @@ MUST_USE bool command_catalog(Command *command, Error *error);
 bool command_forgive(Command *command, bool asked, ErrorCode code, const Error *error);
 /* As the session would read it back. */
 void command_append_literal(const Command *command, Buffer *sql, const char *text);
+/* " PROPERTIES (...)", with the secrets masked. */
+void command_append_properties(const Command *command, Buffer *sql, const Properties *properties);
