@@ -2,6 +2,7 @@
 #include "catalog/character_sets.h"
 #include "catalog/information/describe.h"
 #include "catalog/local/write.h"
+#include "command/external.h"
 #include "command/lake.h"
 #include "command/show/parts.h"
 
@@ -149,6 +150,9 @@ bool show_create_table(Command *command, Error *error) {
     Resolved resolved = {0};
     bool found = resolve_definition(command->session, command->arena, object_name(show->name),
                                     &resolved, error);
+    if (resolved.external) {
+        return command_show_create_external_table(command, resolved.external, error);
+    }
     /* A lake table that Tarn cannot read still has a definition to show. */
     if (found ? !resolved.local : error->code == ERROR_NOT_SUPPORTED) {
         return command_lake_show_create_table(command, error);
