@@ -1,6 +1,7 @@
 #include "catalog/registry.h"
 
 #include "base/memory.h"
+#include "catalog/functions.h"
 #include "catalog/registry_types.h"
 #include "catalog/secret.h"
 #include "catalog/session.h"
@@ -38,6 +39,7 @@ struct Registry {
     DbConnection *connection;
     pthread_mutex_t lock; /* guards the list; a change takes it last, and briefly */
     LIST_HEAD(, Entry) entries;
+    const Entry *configured; /* that of catalog-site.xml, which is not stored; or NULL */
 };
 
 static Entry *create_entry(void) {
@@ -130,6 +132,7 @@ static bool load(Registry *registry, Arena *arena, Error *error) {
     if (!db_run(registry->connection,
                 "CREATE TABLE IF NOT EXISTS " CATALOGS " (name VARCHAR, definition BLOB)", error) ||
         !catalog_types_prepare(registry->connection, error) ||
+        !functions_prepare(registry->connection, error) ||
         !db_query(registry->connection, arena, "SELECT definition FROM " CATALOGS, DB_NO_PARAMETERS,
                   &rows, error)) {
         return false;
@@ -242,18 +245,60 @@ static void swap_entries(Registry *registry, Entry *old, Entry *new) {
     release_entry(old);
 }
 
+static bool fill_entry(Registry *registry, Entry *entry, const char *name,
+                       const Properties *properties, Error *error) {
+    Catalog *catalog = &entry->catalog;
+    catalog->name = arena_text(entry->arena, name);
+    return catalog_type_check(&registry->host, entry->arena, properties, &catalog->properties,
+                              error) &&
+           catalog_type_open(&registry->host, entry->arena, catalog, error) &&
+           encode(registry, entry, error);
+}
+
+bool registry_configure(Registry *registry, const SiteCatalog *site, Error *error) {
+    if (!site->name) {
+        return true;
+    }
+    if (registry_contains(registry, site->name)) {
+        return fail(
+            error, ERROR_CATALOG_EXISTS,
+            "catalog-site.xml defines the catalog '%s', but one of that name is stored. Start "
+            "once without the file, and drop that catalog",
+            site->name);
+    }
+    Entry *entry = create_entry();
+    if (!fill_entry(registry, entry, site->name, &site->properties, error)) {
+        error_prefix(error, "The catalog '%s' of catalog-site.xml", site->name);
+        release_entry(entry);
+        return false;
+    }
+    registry->configured = entry;
+    swap_entries(registry, NULL, entry);
+    return true;
+}
+
+const char *registry_first_catalog(const Registry *registry) {
+    return registry->configured ? registry->configured->catalog.name : NULL;
+}
+
+static Entry *require_stored_entry(Registry *registry, const char *name, Error *error) {
+    Entry *entry = require_entry(registry, name, error);
+    if (entry && entry == registry->configured) {
+        error_set(error, ERROR_OPTION_PREVENTS,
+                  "Catalog '%s' comes from catalog-site.xml; change that file, and restart", name);
+        return NULL;
+    }
+    return entry;
+}
+
 /* Stores a new catalog, or a new definition in place of `old`. */
 static bool define(Registry *registry, Entry *old, const char *name, const Properties *properties,
                    Error *error) {
     Entry *entry = create_entry();
     Catalog *catalog = &entry->catalog;
-    catalog->name = arena_text(entry->arena, name);
     catalog->store_key = old ? arena_text(entry->arena, old->catalog.store_key) : NULL;
     bool defined =
-        catalog_type_check(&registry->host, entry->arena, properties, &catalog->properties,
-                           error) &&
-        catalog_type_open(&registry->host, entry->arena, catalog, error) &&
-        encode(registry, entry, error) &&
+        fill_entry(registry, entry, name, properties, error) &&
         db_execute(registry->connection,
                    old ? "UPDATE " CATALOGS " SET definition = $2 WHERE name = $1"
                        : "INSERT INTO " CATALOGS " VALUES ($1, $2)",
@@ -333,7 +378,7 @@ static bool alter(Registry *registry, Arena *arena, Entry *entry, const Properti
 bool registry_alter(Registry *registry, const char *name, const Properties *changes, Error *error) {
     Arena *arena = arena_create();
     pthread_mutex_lock(&registry->change_lock);
-    Entry *entry = require_entry(registry, name, error);
+    Entry *entry = require_stored_entry(registry, name, error);
     bool altered = entry && alter(registry, arena, entry, changes, error);
     pthread_mutex_unlock(&registry->change_lock);
     arena_destroy(arena);
@@ -342,7 +387,7 @@ bool registry_alter(Registry *registry, const char *name, const Properties *chan
 
 bool registry_drop(Registry *registry, const char *name, Error *error) {
     pthread_mutex_lock(&registry->change_lock);
-    Entry *entry = require_entry(registry, name, error);
+    Entry *entry = require_stored_entry(registry, name, error);
     bool dropped =
         entry && db_execute(registry->connection, "DELETE FROM " CATALOGS " WHERE name = ?",
                             DB_PARAMETERS(value_text(entry->catalog.name)), NULL, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/instance.h"
+#include "catalog/site.h"
 #include "metastore/metastore.h"
 
 /* Never changes: ALTER CATALOG makes a new one. */
@@ -18,6 +19,11 @@ typedef struct Catalog {
 
 /* Needs the instance's database, system schema, data folder and file roots. */
 Registry *registry_open(Instance *instance, Error *error);
+/* Adds the catalog of catalog-site.xml, if there is one, before any other thread has the registry.
+ * It is not stored, and cannot be altered or dropped. */
+MUST_USE bool registry_configure(Registry *registry, const SiteCatalog *site, Error *error);
+/* Its name, or NULL: connections start in its database `default`. */
+const char *registry_first_catalog(const Registry *registry);
 /* After every arena that holds one of its catalogs. Takes NULL. */
 void registry_close(Registry *registry);
 

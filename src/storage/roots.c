@@ -70,6 +70,11 @@ bool roots_resolve(const Roots *roots, const char *path, Reach reach, RealPath *
     if (!resolve_links(path + strlen(LOCAL_SCHEME), reach, real)) {
         return fail(error, ERROR_BAD_ARGUMENT, "The path '%.200s...' is too long", path);
     }
+    if (text_starts_with(path_name(real->text), STORAGE_BACKUP_PREFIX)) {
+        return fail(error, ERROR_OPTION_PREVENTS,
+                    "Cannot use '%s': a backup holds the server's secrets, and is never lake data",
+                    path);
+    }
     const char *own = roots->data_folder;
     bool is_own =
         own && (is_within(real->text, own) || (reach == REACH_ENTRY && is_within(own, real->text)));

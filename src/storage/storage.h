@@ -20,6 +20,9 @@ typedef struct StorageOptions {
     bool no_block_disk;
 } StorageOptions;
 
+/* A local file whose name begins so is part of a backup, and never data. */
+#define STORAGE_BACKUP_PREFIX "tarn-backup."
+
 /* One for the server. What the options point to must outlive it. */
 Storage *storage_create(const StorageOptions *options, Error *error);
 /* After every arena that holds something of it. Takes NULL. */
