@@ -60,6 +60,16 @@ int value_compare(Value a, Value b);
  * NULL means UTC. */
 void value_append_text(Buffer *buffer, Value value, const TimeZone *zone);
 
+/* A positive number as digits times ten to the exponent, with no zero at the digits' end. */
+typedef struct Digits {
+    uint64_t digits;
+    int count;
+    int exponent;
+} Digits;
+
+/* With `all`, the fewest that read back as the number; else those that its type always keeps. */
+Digits value_digits(double real, bool is_float, bool all);
+
 /* Reads the plain form of a type's value, such as a partition value: "12", "-1.50", "true",
  * "2024-01-31", "2024-01-31 12:00:00.5" (or with a T; a TIMESTAMP is taken as UTC). Decimals round
  * to the scale, and fractions of a second are cut to microseconds. False if the text is

@@ -52,24 +52,16 @@ static void append_decimal(Buffer *buffer, Int128 unscaled, size_t scale) {
     }
 }
 
-/* A positive number as digits times ten to the exponent, with no zero at the digits' end. */
-typedef struct Scientific {
-    uint64_t digits;
-    int count;
-    int exponent;
-} Scientific;
-
-/* A double gets the fewest digits that read back as it. MySQL shows six of a float. */
-static Scientific to_scientific(double real, bool is_float) {
+Digits value_digits(double real, bool is_float, bool all) {
     char text[32];
-    int count = is_float ? FLT_DIG : (real < DBL_MIN ? 1 : DBL_DIG);
-    for (;; count++) {
+    int count = is_float ? FLT_DIG : DBL_DIG;
+    for (count = all && real < (is_float ? FLT_MIN : DBL_MIN) ? 1 : count;; count++) {
         snprintf(text, sizeof text, "%.*e", count - 1, real);
-        if (is_float || strtod(text, NULL) == real) {
+        if (!all || (is_float ? strtof(text, NULL) : strtod(text, NULL)) == real) {
             break;
         }
     }
-    Scientific number = {.count = count};
+    Digits number = {.count = count};
     const char *next = text;
     for (; *next != 'e'; next++) {
         number.digits = *next == '.' ? number.digits : number.digits * 10 + (uint64_t)(*next - '0');
@@ -82,6 +74,7 @@ static Scientific to_scientific(double real, bool is_float) {
     return number;
 }
 
+/* MySQL shows six digits of a float. */
 static void append_real(Buffer *buffer, double real, bool is_float) {
     if (isnan(real)) {
         buffer_append_text(buffer, "NaN");
@@ -92,7 +85,7 @@ static void append_real(Buffer *buffer, double real, bool is_float) {
         buffer_append_text(buffer, real == 0 ? "0" : "Infinity");
         return;
     }
-    Scientific number = to_scientific(fabs(real), is_float);
+    Digits number = value_digits(fabs(real), is_float, !is_float);
     int whole_digits = number.count + number.exponent;
     if (whole_digits <= -DBL_DIG || (whole_digits > DBL_DIG && number.exponent >= 0)) {
         append_decimal(buffer, number.digits, (size_t)number.count - 1);

@@ -61,11 +61,12 @@ def test_types(hive_lake, hms, lake_database, name):
 def test_arithmetic_on_columns_wraps_around(hive):
     hive.run(
         "CREATE TABLE edges (t TINYINT, s SMALLINT, i INT, b BIGINT, d DECIMAL(38,0), f FLOAT)",
-        f"INSERT INTO edges VALUES (127, -32768, 2147483647, 9223372036854775807, {'9' * 38}, 1.2345678)",
+        f"INSERT INTO edges VALUES (127, -32768, 2147483647, {2**63 - 1}, {'9' * 38}, 1.2345678)",
     )
-    sql = "SELECT t + t, s - 1S, -s, i + 1, i * i, b + 1, b * 2, d + 1, d / 0, i / 0, i % 0, i DIV 0, f"
-    assert printed_rows(hive, f"{sql} FROM edges") == [
-        "-2\t32767\t-32768\t-2147483648\t1\t-9223372036854775808\t-2\tNULL\tNULL\tNULL\tNULL\tNULL\t1.2345678"
+    sql = "SELECT t + t, s - 1S, -s, i + 1, i * i, b + 1, b * 2, d + 1, d / 0, i / 0, i % 0"
+    assert printed_rows(hive, f"{sql}, i DIV 0, f FROM edges") == [
+        "-2\t32767\t-32768\t-2147483648\t1\t-9223372036854775808\t-2"
+        "\tNULL\tNULL\tNULL\tNULL\tNULL\t1.2345678"
     ]
     assert (
         hive.one("SELECT sum(b) FROM (SELECT b FROM edges UNION ALL SELECT 2L) x") == -(2**63) + 1
@@ -76,12 +77,15 @@ def test_columns_of_mysql_types(hive, server):
     with server.connect(hive.database) as mysql:
         mysql.run(
             "CREATE TABLE odd (u BIGINT UNSIGNED, e ENUM('a', 'b'), t TIME, j JSON, y YEAR, "
-            "n INT DEFAULT (7 DIV 2 + '1x' IS NULL))",
-            """INSERT INTO odd (u, e, t, j, y, n) VALUES (18446744073709551615, 'b', '01:02:03', '{"k": 5}', 2024, 1)""",
+            "n INT DEFAULT (array(10, 20)[1]))",
+            """INSERT INTO odd (u, e, t, j, y, n) """
+            """VALUES (18446744073709551615, 'b', '01:02:03', '{"k": 5}', 2024, 1)""",
         )
     assert printed_rows(
         hive, "SELECT u + 1, upper(e), hour(t), get_json_object(j, '$.k'), y + 1, u = 1 FROM odd"
     ) == ["18446744073709551616\tB\t1\t5\t2025\tfalse"]
+    hive.execute("INSERT INTO odd (u) VALUES (7)")
+    assert hive.one("SELECT n FROM odd WHERE u = 7") == 10, "a default keeps MySQL's meaning"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from tests.hiveql.printing import printed_rows
 def numbers(hive):
     hive.run(
         "CREATE TABLE t (n INT, k STRING)",
-        "INSERT INTO t SELECT n, concat('k', n % 3) FROM (SELECT posexplode(split(space(99), ' ')) AS (n, s)) x",
+        "INSERT INTO t SELECT n, concat('k', n % 3) "
+        "FROM (SELECT posexplode(split(space(99), ' ')) AS (n, s)) x",
     )
 
 
@@ -38,8 +39,10 @@ def test_collects_in_the_order_of_a_sorted_subquery(hive):
     """With enough rows for several threads."""
     rows = "SELECT a.n * 10000 + b.n * 100 + c.n AS n FROM t a, t b, t c WHERE a.n < 40"
     assert hive.rows(
-        "SELECT size(xs), xs[0], xs[1], xs[199999], ys FROM (SELECT collect_list(n) xs, collect_set(n % 6) ys "
-        f"FROM (SELECT n FROM ({rows}) r DISTRIBUTE BY n % 2 SORT BY n DESC) s GROUP BY n % 2) g ORDER BY xs[0]"
+        "SELECT size(xs), xs[0], xs[1], xs[199999], ys FROM "
+        "(SELECT collect_list(n) xs, collect_set(n % 6) ys "
+        f"FROM (SELECT n FROM ({rows}) r DISTRIBUTE BY n % 2 SORT BY n DESC) s "
+        "GROUP BY n % 2) g ORDER BY xs[0]"
     ) == [(200000, 399998, 399996, 0, "[2,0,4]"), (200000, 399999, 399997, 1, "[3,1,5]")]
 
 
@@ -149,7 +152,7 @@ def test_comparing_with_text_still_prunes(hive_lake, name):
     for condition in ["p = '1'", "s = 7", "hash(p) = 1"]:
         sql = f"SELECT x FROM {name} LATERAL VIEW explode(array(n)) v AS x WHERE {condition}"
         assert hive_lake.column(sql) == [1]
-        assert "1 of 3" in "\n".join(hive_lake.column(f"EXPLAIN {sql}"))
+        assert "partitions 1 kept, 2 skipped" in "\n".join(hive_lake.column(f"EXPLAIN {sql}"))
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,8 @@ def test_spark_view_keeps_its_ansi_mode(spark, lake, name):
     for mode in ["true", "false"]:
         spark.conf.set("spark.sql.ansi.enabled", mode)
         spark.sql(
-            f"CREATE VIEW {name}_{mode} AS SELECT CAST(s AS INT) AS n, i + 2147483647 AS m FROM base"
+            f"CREATE VIEW {name}_{mode} AS "
+            "SELECT CAST(s AS INT) AS n, i + 2147483647 AS m FROM base"
         )
     spark.conf.unset("spark.sql.ansi.enabled")
     assert lake.one(f"SELECT * FROM {name}_false") == (None, -(2**31))
@@ -97,9 +98,12 @@ def test_views_that_tarn_cannot_read_are_refused(spark, store_hive_view, lake, n
 
 def test_spark_reads_what_tarn_stored(spark, hive_lake, hms, lake_database, name):
     hive_lake.run(
-        f"CREATE VIEW {name} COMMENT 'c' TBLPROPERTIES ('p' = 'q') AS WITH w AS (SELECT * FROM base) "
-        "SELECT w.i, a[i], CAST(s AS INT) AS n, 1.50 * i, v.* FROM w LATERAL VIEW explode(a) v AS x -- last",
-        f"CREATE VIEW {name}_named (one COMMENT 'first', two) AS SELECT i, count(*) FROM {name} GROUP BY i",
+        f"CREATE VIEW {name} COMMENT 'c' TBLPROPERTIES ('p' = 'q') AS "
+        "WITH w AS (SELECT * FROM base) "
+        "SELECT w.i, a[i], CAST(s AS INT) AS n, 1.50 * i, v.* "
+        "FROM w LATERAL VIEW explode(a) v AS x -- last",
+        f"CREATE VIEW {name}_named (one COMMENT 'first', two) AS "
+        f"SELECT i, count(*) FROM {name} GROUP BY i",
     )
     view = hms.get_table(lake_database, name)
     assert (view.tableType, view.parameters["comment"], view.parameters["p"]) == (

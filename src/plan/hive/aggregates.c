@@ -147,7 +147,8 @@ static Expression *build_statistic(Typing *typing, const Aggregate *aggregate,
                : hive_native(typing, "nullif($1,'NaN'::DOUBLE)", real, EXPRESSIONS(node));
 }
 
-/* NULLs are left out, and no rows give an empty array. A set keeps the first of equal values. */
+/* NULLs are left out, and no rows give an empty array. Of rows in a known order, a set keeps the
+ * first of equal values; any other is sorted, so that it is the same each time. */
 static Expression *build_collect(Typing *typing, const Aggregate *aggregate,
                                  const AggregateCall *call, Error *error) {
     (void)error;
@@ -174,6 +175,7 @@ static Expression *build_collect(Typing *typing, const Aggregate *aggregate,
             ? "coalesce(list_filter($1,lambda item,place: list_position($1,item) = place AND item "
               "IS NOT NULL),[])"
             : "coalesce(list_filter($1,lambda item: item IS NOT NULL),[])";
+    list = listing.distinct ? hive_native(typing, "list_sort($1)", type, EXPRESSIONS(list)) : list;
     return hive_native(typing, sql, type, EXPRESSIONS(list));
 }
 

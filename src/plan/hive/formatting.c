@@ -73,7 +73,7 @@ static void append_real(Buffer *out, const Specifier *specifier, double magnitud
     } else if (specifier->conversion == 'f') {
         buffer_printf(out, "%.*f", places, hive_round_double(magnitude, false, places, false));
     } else {
-        Digits number = magnitude > 0 ? hive_shortest_digits(magnitude, false) : (Digits){0};
+        Digits number = magnitude > 0 ? value_digits(magnitude, false, true) : (Digits){0};
         int64_t kept = places - (number.count - 1 + number.exponent);
         buffer_printf(out, "%.*e", places, hive_round_double(magnitude, false, kept, false));
     }
@@ -273,7 +273,7 @@ static Value format_number(Call *call) {
         hive_append_value(call->buffer, number);
     } else {
         Digits shortest =
-            number.real == 0 ? (Digits){0} : hive_shortest_digits(fabs(number.real), false);
+            number.real == 0 ? (Digits){0} : value_digits(fabs(number.real), false, true);
         buffer_printf(call->buffer, "%.*e",
                       shortest.digits % 10 == 5 ? 24 : MAXIMUM(shortest.count - 1, 0), number.real);
     }

@@ -45,7 +45,7 @@ static Value round_real(Call *call, Value value, int64_t places, Direction direc
         return value_double(
             hive_round_double(value.real, is_float, places, direction == HALF_EVEN));
     }
-    Digits number = hive_shortest_digits(fabs(value.real), is_float);
+    Digits number = value_digits(fabs(value.real), is_float, true);
     int64_t dropped = MAXIMUM(-number.exponent - places, 0);
     Int128 kept = drop_digits(number.digits, dropped, direction);
     buffer_printf(call->buffer, "%llde%lld", (long long)(value.real < 0 ? -kept : kept),

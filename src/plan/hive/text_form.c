@@ -18,33 +18,11 @@ enum {
     NANOSECOND_DIGITS = 9,
 };
 
-Digits hive_shortest_digits(double real, bool is_float) {
-    char text[32];
-    int count = is_float ? FLT_DIG : DBL_DIG;
-    for (count = real < (is_float ? FLT_MIN : DBL_MIN) ? 2 : count;; count++) {
-        snprintf(text, sizeof text, "%.*e", count - 1, real);
-        if ((is_float ? strtof(text, NULL) : strtod(text, NULL)) == real) {
-            break;
-        }
-    }
-    Digits number = {.count = count};
-    const char *next = text;
-    for (; *next != 'e'; next++) {
-        number.digits = *next == '.' ? number.digits : number.digits * 10 + (uint64_t)(*next - '0');
-    }
-    number.exponent = (int)strtol(next + 1, NULL, 10) - (count - 1);
-    for (; number.digits % 10 == 0; number.digits /= 10) {
-        number.count--;
-        number.exponent++;
-    }
-    return number;
-}
-
 double hive_round_double(double real, bool is_float, int64_t places, bool to_even) {
     if (!isfinite(real) || real == 0) {
         return real == 0 ? 0 : real;
     }
-    Digits number = hive_shortest_digits(fabs(real), is_float);
+    Digits number = value_digits(fabs(real), is_float, true);
     if (places >= -number.exponent) {
         return real;
     }
@@ -86,7 +64,7 @@ static void append_real(Buffer *buffer, double real, bool is_float) {
         buffer_append_text(buffer, real == 0 ? "0.0" : "Infinity");
         return;
     }
-    Digits number = hive_shortest_digits(fabs(real), is_float);
+    Digits number = value_digits(fabs(real), is_float, true);
     int leading = number.count - 1 + number.exponent;
     if (leading >= LEAST_PLAIN_EXPONENT && leading <= GREATEST_PLAIN_EXPONENT) {
         append_pointed(buffer, number.digits, -number.exponent);
@@ -153,10 +131,10 @@ bool hive_parse_double(Slice text, double *real) {
     }
     Slice rest = {text.data + numeral.text.length, text.length - numeral.text.length};
     take(&rest, "dDfF");
-    Buffer digits = {0};
-    buffer_append_slice(&digits, numeral.text);
-    *real = strtod(buffer_text(&digits), NULL);
-    buffer_release(&digits);
+    *real = numeral_to_double(&numeral);
+    /* That stops at the greatest double, where Java goes on to infinity. */
+    *real = fabs(*real) == DBL_MAX && numeral.exponent != DBL_MAX_10_EXP ? copysign(INFINITY, *real)
+                                                                         : *real;
     return rest.length == 0;
 }
 

@@ -3,15 +3,8 @@
 
 #include "algebra/value.h"
 
-/* A positive number as digits times ten to the exponent: the fewest that read back as it. */
-typedef struct Digits {
-    uint64_t digits;
-    int count;
-    int exponent;
-} Digits;
-
-Digits hive_shortest_digits(double real, bool is_float);
-/* Rounds those digits to `places` after the point, half away from zero or else half to even. */
+/* Rounds the digits that a number prints as to `places` after the point, half away from zero or
+ * else half to even. */
 double hive_round_double(double real, bool is_float, int64_t places, bool to_even);
 Value hive_without_trailing_zeros(Value decimal);
 
