@@ -1,5 +1,6 @@
 /* UPDATE and DELETE, as a query for the rows that they touch. */
-#include "plan/binder.h"
+#include "plan/change.h"
+#include "plan/lake_change.h"
 #include "plan/modify.h"
 
 static bool choose_target(Source **target, Source *source, Error *error) {
@@ -45,8 +46,7 @@ static Source *find_target(const Scope *scope, const ChangeStatement *change, Er
                   target->alias);
         return NULL;
     }
-    ObjectName name = {target->catalog, target->database, target->name};
-    return resolve_local_target(scope->binder, name, error) ? target : NULL;
+    return target;
 }
 
 static bool bind_choice(Scope *scope, const ChangeStatement *change, Error *error) {
@@ -130,45 +130,80 @@ static Expression *last_column_of(Arena *arena, const Source *source) {
     return plan_column_expression(arena, source->columns.items[source->columns.count - 1]);
 }
 
-static bool bind_statement(Scope *outer, const Node *node, Modification *modification,
-                           Error *error) {
+Source *bind_changed_rows(Scope *scope, const Node *node, Error *error) {
     const ChangeStatement *change = node->change;
     if (change->ignore) {
-        return fail(error, ERROR_NOT_SUPPORTED, "%s IGNORE is not supported",
-                    node_kind_name(node->kind));
+        error_set(error, ERROR_NOT_SUPPORTED, "%s IGNORE is not supported",
+                  node_kind_name(node->kind));
+        return NULL;
     }
+    scope->query = query_create(scope->binder, QUERY_SELECT);
+    Source *target =
+        bind_from(scope, change->from, error) ? find_target(scope, change, error) : NULL;
+    if (target && scope->from.tables.count > 1 && (change->limit || change->order.count > 0)) {
+        error_set(error, ERROR_WRONG_USAGE, "ORDER BY and LIMIT do not go with a join here");
+        return NULL;
+    }
+    return target && bind_choice(scope, change, error) ? target : NULL;
+}
+
+void change_each_row_once(Scope *scope, Expressions identity) {
+    Query *query = scope->query;
+    if (scope->from.tables.count > 1) {
+        query->distinct = true;
+        for (size_t i = 0; i < identity.count; i++) {
+            vector_push(scope->arena, &query->distinct_on, identity.items[i]);
+        }
+        vector_push(scope->arena, &query->where,
+                    typing_is_null(scope->typing, identity.items[0], true));
+    }
+}
+
+static ObjectName name_of(const Source *source) {
+    return (ObjectName){source->catalog, source->database, source->name};
+}
+
+static bool bind_statement(Scope *outer, const Node *node, Modification *modification,
+                           Error *error) {
     Scope scope = scope_inside(outer);
-    Query *query = query_create(scope.binder, QUERY_SELECT);
-    scope.query = query;
-    const Source *target =
-        bind_from(&scope, change->from, error) ? find_target(&scope, change, error) : NULL;
-    if (!target || !bind_choice(&scope, change, error)) {
+    const Source *target = bind_changed_rows(&scope, node, error);
+    if (!target || !resolve_local_target(scope.binder, name_of(target), error)) {
         return false;
     }
     *modification = (Modification){
         .kind = node->kind == NODE_UPDATE ? MODIFICATION_UPDATE : MODIFICATION_DELETE,
         .table = target->local,
-        .rows = query,
+        .rows = scope.query,
     };
     Expression *row_id = last_column_of(scope.arena, target);
-    query_add_output(scope.binder, query, "", row_id);
-    if (scope.from.tables.count > 1) {
-        if (change->limit || change->order.count > 0) {
-            return fail(error, ERROR_WRONG_USAGE, "ORDER BY and LIMIT do not go with a join here");
-        }
-        query->distinct = true;
-        vector_push(scope.arena, &query->distinct_on, row_id);
-        vector_push(scope.arena, &query->where, typing_is_null(scope.typing, row_id, true));
-    }
+    query_add_output(scope.binder, scope.query, "", row_id);
+    change_each_row_once(&scope, EXPRESSIONS(row_id));
     return node->kind == NODE_DELETE ||
-           bind_update(&scope, target, &change->assignments, modification, error);
+           bind_update(&scope, target, &node->change->assignments, modification, error);
+}
+
+const Node *bind_change_prelude(Scope *root, const Node *node, Error *error) {
+    if (node->kind != NODE_WITH) {
+        return node;
+    }
+    return bind_common_tables(root, &node->with, error) ? node->with.child : NULL;
+}
+
+bool bind_change_target(Binder *binder, const Node *node, ObjectName *name, Error *error) {
+    Scope root = scope_root(binder);
+    Scope scope = scope_inside(&root);
+    node = bind_change_prelude(&root, node, error);
+    const Source *target = node ? bind_changed_rows(&scope, node, error) : NULL;
+    if (target) {
+        *name = name_of(target);
+    }
+    return target;
 }
 
 bool bind_change(Binder *binder, const Node *node, Modification *modification, Error *error) {
     Scope root = scope_root(binder);
-    bool with = node->kind == NODE_WITH;
-    if ((with && !bind_common_tables(&root, &node->with, error)) ||
-        !bind_statement(&root, with ? node->with.child : node, modification, error)) {
+    node = bind_change_prelude(&root, node, error);
+    if (!node || !bind_statement(&root, node, modification, error)) {
         return false;
     }
     modification->rows = attach_common_tables(&root, modification->rows);

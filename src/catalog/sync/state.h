@@ -15,6 +15,7 @@ struct Sync {
     DbConnection *connection;
     /* Until some statement leaves its intent behind, the next ones need not look for any. */
     atomic_bool may_have_leftovers;
+    _Atomic uint64_t publications_version; /* publication.c's */
 
     /* During a synced ALTER, a reader may see the two sides at different versions. */
     atomic_int alters_running;

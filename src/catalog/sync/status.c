@@ -4,6 +4,7 @@
 #include "catalog/locks.h"
 #include "catalog/sync/apply.h"
 #include "catalog/sync/placeholder.h"
+#include "catalog/sync/publication.h"
 #include "catalog/sync/remote.h"
 #include "catalog/sync/settle.h"
 
@@ -115,9 +116,32 @@ static bool survey(SyncWork *work, SyncStatuses *statuses, Error *error) {
     return true;
 }
 
+static bool add_publications(SyncWork *work, SyncStatuses *statuses, Error *error) {
+    Arena *arena = work->arena;
+    Publications list = {0};
+    if (!publications_list(work->sync, arena, 0, &list, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < list.count && statuses->count > 0; i++) {
+        const LocalTable *table =
+            local_find_table_by_id(work->sync->instance->local, arena, list.items[i].table_id);
+        SyncStatus *status =
+            table ? bsearch(&(SyncStatus){.database = table->database, .table = table->name},
+                            statuses->items, statuses->count, sizeof *status, compare_statuses)
+                  : NULL;
+        if (status) {
+            status->detail =
+                arena_printf(arena, "%s%s%s", status->detail, *status->detail ? "; " : "",
+                             publication_describe(arena, &list.items[i]));
+        }
+    }
+    return true;
+}
+
 bool sync_status(Session *session, Arena *arena, SyncStatuses *statuses, Error *error) {
     SyncWork work;
-    return begin_work(session, arena, &work, error) && survey(&work, statuses, error);
+    return begin_work(session, arena, &work, error) && survey(&work, statuses, error) &&
+           add_publications(&work, statuses, error);
 }
 
 static bool leave_unmended(SyncWork *work, const SyncStatus *status, const char *why) {

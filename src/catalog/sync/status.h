@@ -16,7 +16,7 @@ typedef struct SyncStatus {
     const char *database;
     const char *table;
     SyncState state;
-    const char *detail; /* "" when synced */
+    const char *detail; /* "" when synced and not published */
 } SyncStatus;
 typedef VECTOR(SyncStatus) SyncStatuses;
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "catalog/locks.h"
+#include "catalog/sync/publication.h"
 #include "catalog/sync/settle.h"
 #include "catalog/system.h"
 #include "net/socket.h"
@@ -47,7 +48,8 @@ Sync *sync_open(Instance *instance, Error *error) {
     bool opened = sync->connection && db_run(sync->connection, "BEGIN", error) &&
                   system_finish(sync->connection,
                                 load_tenant_id(sync, arena, error) &&
-                                    intents_prepare(sync->connection, error),
+                                    intents_prepare(sync->connection, error) &&
+                                    publications_prepare(sync->connection, error),
                                 error) &&
                   settler_start(sync, error);
     arena_destroy(arena);

@@ -1,0 +1,1 @@
+"""Catalog sync, checked from the metastore's side."""
