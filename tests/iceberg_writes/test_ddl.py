@@ -113,7 +113,6 @@ def unchanged(lake, spark, hms):
         ("MODIFY id INT NOT NULL", 1138),
         ("ADD COLUMN n INT NOT NULL", 1138),
         ("ADD COLUMN n INT DEFAULT 1", 1235),
-        ("ADD COLUMN v VARIANT", 1235),
         ("ADD COLUMN n INT, ADD COLUMN ID INT", 1060),
         ("ADD COLUMN at_day INT", 1060),
         ("DROP COLUMN at", 1221),

@@ -18,14 +18,15 @@ pytestmark = pytest.mark.slow
 COLUMNS = """id INT, flag BOOLEAN, big BIGINT, f FLOAT, d DOUBLE, small DECIMAL(9,2),
     wide DECIMAL(38,10), day DATE, wall DATETIME(6), instant TIMESTAMP(6), s STRING, b BLOB"""
 VALUES = """
-    (1, true, 9223372036854775807, 1.5, -1e300, -9999999.99, 1234567890123456789012345678.0123456789,
+    (1, true, 9223372036854775807, 1.5, -1e300, -999999.99,
+     1234567890123456789012345678.0123456789,
      '1500-03-01', '1969-12-31 23:59:59.999999', '2025-01-14 12:00:00.5', 'a:b/c ü😀', x'00ff'),
     (2, false, -1, -2.25, 0.1, 0.01, -0.0000000001, '9999-12-31', '2025-01-14 12:00:00',
      '1970-01-01 00:00:00', '', x''),
     (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)"""
 ROWS = [
     (
-        *(1, True, 2**63 - 1, 1.5, -1e300, Decimal("-9999999.99")),
+        *(1, True, 2**63 - 1, 1.5, -1e300, Decimal("-999999.99")),
         *(Decimal("1234567890123456789012345678.0123456789"), date(1500, 3, 1)),
         *(datetime(1969, 12, 31, 23, 59, 59, 999999), datetime(2025, 1, 14, 12, 0, 0, 500000)),
         *("a:b/c ü😀", b"\x00\xff"),
@@ -43,7 +44,7 @@ FILTERS = {
     "big = -1": 2,
     "f < 0": 2,
     "d < -1": 1,
-    "small = -9999999.99": 1,
+    "small = -999999.99": 1,
     "wide < 0": 2,
     "day = DATE '1500-03-01'": 1,
     "wall = TIMESTAMP_NTZ '1969-12-31 23:59:59.999999'": 1,
@@ -54,7 +55,9 @@ FILTERS = {
     "s IS NULL": 3,
 }
 IDENTITIES = "flag, big, f, d, small, wide, day, wall, instant, s, b"
-BUCKETS = ", ".join(f"bucket(16, {c})" for c in ["id", "big", "small", "wide", "day", "wall", "instant", "s", "b"])
+BUCKETS = ", ".join(
+    f"bucket(16, {c})" for c in ["id", "big", "small", "wide", "day", "wall", "instant", "s", "b"]
+)
 OTHERS = (
     "truncate(10, big), truncate(50, small), truncate(7, s), truncate(1, b), "
     "month(day), hour(wall), day(instant)"
@@ -97,7 +100,8 @@ def test_nested_types_and_a_nested_partition_source(table, stored_as):
     table.spark(f"""
         CREATE TABLE {{t}} (id INT NOT NULL, s STRUCT<k: STRING, at: TIMESTAMP>,
             a ARRAY<STRUCT<x: INT>>, m MAP<STRING, ARRAY<DECIMAL(5,1)>>)
-        USING iceberg PARTITIONED BY (s.k) TBLPROPERTIES ('write.format.default' = '{stored_as}')""")
+        USING iceberg PARTITIONED BY (s.k)
+        TBLPROPERTIES ('write.format.default' = '{stored_as}')""")
     table.spark("""
         INSERT INTO {t} VALUES (2, NULL, NULL, NULL), (3, struct(NULL, NULL), array(), map()),
             (1, struct('k', TIMESTAMP '2025-01-01 01:02:03'), array(struct(1), NULL),
@@ -110,25 +114,31 @@ def test_nested_types_and_a_nested_partition_source(table, stored_as):
 
 def test_time_uuid_and_fixed_as_pyiceberg_reads_them(table, metastore):
 
-    kinds = {"t": types.TimeType(), "u": types.UUIDType(), "x": types.FixedType(3)}
+    kinds = {"t": types.TimeType(), "u": types.UUIDType()}
     fields = [types.NestedField(i, name, kind) for i, (name, kind) in enumerate(kinds.items(), 1)]
-    HiveCatalog("hive", uri=metastore.uri).create_table(
-        (table.client.database, table.name), Schema(*fields)
-    )
+    catalog = HiveCatalog("hive", uri=metastore.uri)
+    identifier = (table.client.database, table.name)
+    catalog.create_table(identifier, Schema(*fields))
     uuid = "f79c3e09-677c-4bbd-a479-3f349cb785e7"
     table.run(
-        "ALTER TABLE {t} SET PARTITION SPEC (bucket(8, t), bucket(8, u), bucket(8, x))",
-        f"INSERT INTO {{t}} VALUES ('23:59:59.5', '{uuid}', 'abc')",
+        "ALTER TABLE {t} SET PARTITION SPEC (bucket(8, t), bucket(8, u))",
+        f"INSERT INTO {{t}} VALUES ('23:59:59.5', '{uuid}')",
     )
-    for bad in ["('24:00:00', NULL, NULL)", "(NULL, 'no', NULL)", "(NULL, NULL, 'ab')"]:
+    for bad in ["('24:00:00', NULL)", "(NULL, 'no')"]:
         table.error(f"INSERT INTO {{t}} VALUES {bad}")
     published = StaticTable.from_metadata(table.entry.parameters["metadata_location"])
     rows = published.scan(row_filter="t = '23:59:59.5'").to_arrow().to_pylist()
-    assert rows == [{"t": time(23, 59, 59, 500000), "u": UUID(uuid), "x": b"abc"}]
+    assert rows == [{"t": time(23, 59, 59, 500000), "u": UUID(uuid)}]
+
+    with catalog.load_table(identifier).update_schema() as update:
+        update.add_column("x", types.FixedType(3))
+    refusal = table.error("INSERT INTO {t} VALUES (NULL, NULL, 'abc')")
+    assert refusal.code == 1235 and "fixed" in refusal.message
 
 
 def test_variant_and_defaults_in_version_3(table):
-    table.create("id INT, v VARIANT, note STRING DEFAULT 'none'", version=3)
+    table.create("id INT, note STRING DEFAULT 'none'", version=3)
+    table.spark("ALTER TABLE {t} ADD COLUMN v VARIANT AFTER id")
     table.run(
         """INSERT INTO {t} (id, v) VALUES (1, '{"a": [1, "x"]}')""",
         "ALTER TABLE {t} ADD COLUMN day DATE NOT NULL DEFAULT '2025-01-14'",

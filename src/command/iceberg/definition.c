@@ -33,7 +33,7 @@ bool iceberg_read_column(Arena *arena, const ColumnDefinition *column, Field *fi
     TypeKind kind = field->type.kind;
     if ((kind == TYPE_JSON && !take_nested_type(arena, field)) || kind == TYPE_ENUM ||
         kind == TYPE_SET) {
-        attribute = "JSON, ENUM or SET, for which there are STRING and VARIANT,";
+        attribute = "JSON, ENUM or SET (use STRING)";
     }
     return !attribute || fail(error, ERROR_NOT_SUPPORTED,
                               "Tarn does not support %s on column '%s' of an Iceberg table",

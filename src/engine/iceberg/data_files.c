@@ -103,7 +103,7 @@ static void mark_stored_forms(Type *sql, const IcebergType *type) {
 
 /* Files leave out the columns of type unknown. Returns the query of the rest. */
 static const char *choose_columns(const IcebergTarget *target, const char *sql, Lineage lineage,
-                                  Fields *columns, Error *error) {
+                                  IcebergFormat format, Fields *columns, Error *error) {
     static const Field lineage_columns[] = {
         {.name = "_row_id", .id = ICEBERG_ROW_ID_ID, .type.kind = TYPE_BIGINT},
         {.name = "_last_updated_sequence_number",
@@ -124,6 +124,12 @@ static const char *choose_columns(const IcebergTarget *target, const char *sql, 
             error_set(error, ERROR_NOT_SUPPORTED,
                       "Tarn cannot write the type of column '%s' of table '%s'", column.name,
                       target->name);
+            return NULL;
+        }
+        if (type && format == ICEBERG_PARQUET && has_kind(type, ICEBERG_FIXED)) {
+            error_set(error, ERROR_NOT_SUPPORTED,
+                      "Tarn cannot write the type fixed of column '%s' of table '%s' as Parquet",
+                      column.name, target->name);
             return NULL;
         }
         if (type) {
@@ -224,7 +230,7 @@ bool engine_write_iceberg(Session *session, IcebergChange *change, const char *s
     IcebergFormat format;
     WrittenFiles files = {0};
     request.shape = iceberg_choose_shape(session, target, &format);
-    request.sql = choose_columns(target, sql, lineage, &request.shape.columns, error);
+    request.sql = choose_columns(target, sql, lineage, format, &request.shape.columns, error);
     if (!request.sql || !choose_keys(target, &request, error) ||
         !iceberg_run_request(session, target, &request, &files, error)) {
         return false;

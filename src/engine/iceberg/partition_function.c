@@ -31,6 +31,11 @@ static bool transform_batch(Arena *arena, duckdb_data_chunk input, duckdb_vector
                         source.name);
         }
         value = iceberg_transform_apply(transform, &source, value);
+        if (value.kind == VALUE_DECIMAL && value.unscaled <= -power_of_ten(type.precision)) {
+            return fail(error, ERROR_OUT_OF_RANGE_FOR_COLUMN,
+                        "Out of range value: a partition by %s starts below the least %s",
+                        transform.name, source.name);
+        }
         if (value.kind != VALUE_NULL) {
             bytes->length = 0;
             iceberg_value_encode(bytes, &type, value);
