@@ -6,6 +6,7 @@
 #include "db/failure.h"
 #include "db/prototype.h"
 #include "engine/functions/batch_call.h"
+#include "engine/iceberg/iceberg.h"
 
 #include <stdlib.h>
 
@@ -179,6 +180,7 @@ bool engine_register_functions(DbDatabase *database, Error *error) {
     bool registered = register_function(database, connection, "tarn", run_leniently, false) &&
                       register_function(database, connection, "tarn_strict", run_strictly, false) &&
                       register_function(database, connection, "tarn_volatile", run_leniently, true);
+    registered = registered && engine_register_partition_function(connection, error);
     db_disconnect(connection);
     return registered || fail(error, ERROR_INTERNAL, "DuckDB refused Tarn's functions");
 }
