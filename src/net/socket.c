@@ -223,11 +223,11 @@ bool socket_send(Socket *socket, Slice bytes, Error *error) {
 }
 
 /* These two give the number of bytes received, which is 0 only after a failure. */
-static size_t receive_bare(Socket *socket, void *bytes, size_t size, Error *error) {
+static size_t receive_bare(Socket *socket, const struct iovec *parts, size_t count, Error *error) {
     int64_t deadline = clock_monotonic() + socket->timeout_micros;
     for (bool ready = cancel_check(socket->cancel, error); ready;
          ready = wait_until_ready(socket, POLLIN, deadline, error)) {
-        ssize_t received = recv(socket->descriptor, bytes, size, 0);
+        ssize_t received = readv(socket->descriptor, parts, (int)count);
         if (received > 0) {
             return (size_t)received;
         }
@@ -241,11 +241,11 @@ static size_t receive_bare(Socket *socket, void *bytes, size_t size, Error *erro
     return 0;
 }
 
-static size_t receive_some(Socket *socket, void *bytes, size_t size, Error *error) {
+static size_t receive_some(Socket *socket, const struct iovec *parts, size_t count, Error *error) {
     socket->timed_out = false;
     SocketLayer *layer = socket->layer;
     if (!layer) {
-        return receive_bare(socket, bytes, size, error);
+        return receive_bare(socket, parts, count, error);
     }
     while (layer->taken == layer->received.length) {
         layer->taken = 0;
@@ -257,27 +257,38 @@ static size_t receive_some(Socket *socket, void *bytes, size_t size, Error *erro
             return 0;
         }
     }
-    size = MINIMUM(size, layer->received.length - layer->taken);
-    memcpy(bytes, layer->received.data + layer->taken, size);
+    size_t size = MINIMUM(parts->iov_len, layer->received.length - layer->taken);
+    memcpy(parts->iov_base, layer->received.data + layer->taken, size);
     layer->taken += size;
     return size;
 }
 
 bool socket_receive(Socket *socket, Buffer *buffer, Error *error) {
-    size_t size = receive_some(socket, buffer_reserve(buffer, RECEIVE_SIZE), RECEIVE_SIZE, error);
+    struct iovec room = {buffer_reserve(buffer, RECEIVE_SIZE), RECEIVE_SIZE};
+    size_t size = receive_some(socket, &room, 1, error);
     buffer->length += size;
     return size > 0;
 }
 
-bool socket_receive_exactly(Socket *socket, void *bytes, size_t size, Error *error) {
-    for (size_t done = 0; done < size;) {
-        size_t received = receive_some(socket, (char *)bytes + done, size - done, error);
+bool socket_receive_parts(Socket *socket, struct iovec *parts, size_t count, Error *error) {
+    for (size_t received = 0; count > 0;) {
+        if (received >= parts->iov_len) {
+            received -= parts->iov_len;
+            parts++;
+            count--;
+            continue;
+        }
+        *parts = (struct iovec){(char *)parts->iov_base + received, parts->iov_len - received};
+        received = receive_some(socket, parts, count, error);
         if (received == 0) {
             return false;
         }
-        done += received;
     }
     return true;
+}
+
+bool socket_receive_exactly(Socket *socket, void *bytes, size_t size, Error *error) {
+    return socket_receive_parts(socket, &(struct iovec){bytes, size}, 1, error);
 }
 
 bool socket_receive_frame(Socket *socket, size_t limit, Buffer *frame, Error *error) {

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/cancel.h"
 
+#include <sys/uio.h>
+
 typedef struct NetAddress {
     const char *host; /* an IPv6 address has no brackets here */
     uint16_t port;
@@ -47,6 +49,8 @@ MUST_USE bool socket_send(Socket *socket, Slice bytes, Error *error);
 /* Appends at least one byte. The end of the stream is a failure. */
 MUST_USE bool socket_receive(Socket *socket, Buffer *buffer, Error *error);
 MUST_USE bool socket_receive_exactly(Socket *socket, void *bytes, size_t size, Error *error);
+/* Fills each part in turn, and changes the array as it goes. */
+MUST_USE bool socket_receive_parts(Socket *socket, struct iovec *parts, size_t count, Error *error);
 /* A length of four bytes, big-endian, and that many bytes, which replace those of `frame`. */
 MUST_USE bool socket_receive_frame(Socket *socket, size_t limit, Buffer *frame, Error *error);
 /* Whether it is open, and the peer has neither sent anything nor hung up. */

@@ -195,7 +195,7 @@ static const Backend *create_backend(Arena *arena, const BackendSetup *setup, Er
     hdfs->backend = (Backend){
         .methods = &METHODS,
         .traits = {.atomic_rename = true, .real_folders = true, .trash = true},
-        .uses_block_cache = true,
+        .uses_block_cache = hdfs->settings.use_block_cache,
     };
     random_bytes(hdfs->id, sizeof hdfs->id);
     hdfs->name = arena_printf(arena, "Tarn_%" PRId64, random_id());

@@ -8,6 +8,8 @@
 enum {
     IDLE_MICROS = 3 * 1000000, /* a DataNode hangs up after 4 s */
     MAX_PACKET = 16 * 1024 * 1024,
+    LENGTHS_SIZE = 6,
+    SHORTEST_HEADER = 25,
     STATUS_CHECKSUMS_HELD = 6,
 };
 
@@ -115,46 +117,54 @@ static bool verify(const Hdfs__Checksum *checksum, Slice sums, Slice data, Error
     return true;
 }
 
-/* Receives a packet up to its data, with its checksums in `sums`. */
-static const Hdfs__PacketHeader *receive_head(Arena *arena, Socket *socket, Buffer *sums,
-                                              Error *error) {
-    char lengths[6];
-    if (!socket_receive_exactly(socket, lengths, sizeof lengths, error)) {
-        return NULL;
-    }
-    Cursor cursor = cursor_over((Slice){lengths, sizeof lengths});
+/* A packet is two lengths, a header, checksums and data, and the last has no data. So the start of
+ * the next can be received along with each, which makes one system call a packet. */
+typedef struct Packets {
+    Arena *arena;
+    Socket *socket;
+    const Hdfs__Checksum *checksum;
+    char start[LENGTHS_SIZE + SHORTEST_HEADER];
+    Buffer *sums;
+    Buffer *spare;
+} Packets;
+
+static const Hdfs__PacketHeader *receive_header(Packets *packets, size_t *sums_size, Error *error) {
+    Cursor cursor = cursor_over((Slice){packets->start, LENGTHS_SIZE});
     uint64_t payload = cursor_big_endian(&cursor, 4) - 4;
-    Slice encoded = {.length = cursor_big_endian(&cursor, 2)};
-    encoded.data = buffer_reserve(sums, encoded.length + 1);
-    if (!socket_receive_exactly(socket, (char *)encoded.data, encoded.length, error)) {
+    size_t size = cursor_big_endian(&cursor, 2);
+    size = MAXIMUM(size, SHORTEST_HEADER);
+    char *encoded = buffer_reserve(packets->spare, size);
+    memcpy(encoded, packets->start + LENGTHS_SIZE, SHORTEST_HEADER);
+    if (!socket_receive_exactly(packets->socket, encoded + SHORTEST_HEADER, size - SHORTEST_HEADER,
+                                error)) {
         return NULL;
     }
-    const Hdfs__PacketHeader *header =
-        protobuf_parse(arena, &hdfs__packet_header__descriptor, encoded, HDFS_MAX_PARSED);
+    const Hdfs__PacketHeader *header = protobuf_parse(
+        packets->arena, &hdfs__packet_header__descriptor, (Slice){encoded, size}, HDFS_MAX_PARSED);
     if (!header || payload > MAX_PACKET || header->size < 0 || (uint64_t)header->size > payload) {
         data_node_fail_protocol(error);
         return NULL;
     }
-    size_t size = payload - (size_t)header->size;
-    char *room = buffer_reserve(sums, size + 1);
-    sums->length = size;
-    return socket_receive_exactly(socket, room, size, error) ? header : NULL;
+    *sums_size = payload - (size_t)header->size;
+    return header;
 }
 
 /* Packets hold whole chunks, so the first and last may reach outside the range. The others are
  * received in place. */
-static bool receive_data(Socket *socket, const Hdfs__PacketHeader *header,
-                         const Hdfs__Checksum *checksum, Slice sums, Range *range, Buffer *spare,
-                         Error *error) {
+static bool receive_data(Packets *packets, const Hdfs__PacketHeader *header, size_t sums_size,
+                         Range *range, Error *error) {
     size_t size = (size_t)header->size;
     uint64_t surplus = range->offset - (uint64_t)header->offset;
     if (surplus >= size || range->size == 0) {
         return data_node_fail_protocol(error);
     }
     size_t wanted = MINIMUM(size - surplus, range->size);
-    char *data = wanted == size ? range->bytes : buffer_reserve(spare, size);
-    if (!socket_receive_exactly(socket, data, size, error) ||
-        !verify(checksum, sums, (Slice){data, size}, error)) {
+    char *data = wanted == size ? range->bytes : buffer_reserve(packets->spare, size);
+    char *sums = buffer_reserve(packets->sums, sums_size + 1);
+    struct iovec parts[] = {
+        {sums, sums_size}, {data, size}, {packets->start, sizeof packets->start}};
+    if (!socket_receive_parts(packets->socket, parts, COUNT_OF(parts), error) ||
+        !verify(packets->checksum, (Slice){sums, sums_size}, (Slice){data, size}, error)) {
         return false;
     }
     if (data != range->bytes) {
@@ -168,22 +178,24 @@ static bool receive_data(Socket *socket, const Hdfs__PacketHeader *header,
 
 static bool receive_packets(Arena *arena, Socket *socket, const Hdfs__Checksum *checksum,
                             Range *range, Error *error) {
-    Buffer *sums = buffer_create(arena);
-    Buffer *spare = buffer_create(arena);
-    for (;;) {
-        sums->length = 0;
-        const Hdfs__PacketHeader *header = receive_head(arena, socket, sums, error);
-        if (!header) {
-            return false;
-        }
-        if (header->size == 0) {
+    Packets packets = {
+        .arena = arena,
+        .socket = socket,
+        .checksum = checksum,
+        .sums = buffer_create(arena),
+        .spare = buffer_create(arena),
+    };
+    bool ok = socket_receive_exactly(socket, packets.start, sizeof packets.start, error);
+    while (ok) {
+        size_t sums_size = 0;
+        const Hdfs__PacketHeader *header = receive_header(&packets, &sums_size, error);
+        if (header && header->size == 0) {
             return (header->last && range->size == 0) ||
                    fail(error, ERROR_UNREADABLE_FILE, "its replica is too short");
         }
-        if (!receive_data(socket, header, checksum, buffer_slice(sums), range, spare, error)) {
-            return false;
-        }
+        ok = header && receive_data(&packets, header, sums_size, range, error);
     }
+    return false;
 }
 
 /* Opens the socket unless it is open, and leaves it closed. */

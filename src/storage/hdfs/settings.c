@@ -99,6 +99,13 @@ static bool read_protection(const Reader *reader, const char *key, unsigned *lev
            fail_value(reader, key, "authentication, integrity or privacy, or a list of them");
 }
 
+static bool read_flag(const Reader *reader, const char *key, bool *flag) {
+    const char *text = get(reader, key);
+    *flag = text ? strcasecmp(text, "true") == 0 : *flag;
+    return !text || *flag || strcasecmp(text, "false") == 0 ||
+           fail_value(reader, key, "true or false");
+}
+
 static bool read_umask(const Reader *reader, unsigned *umask) {
     const char *key = "fs.permissions.umask-mode";
     const char *text = get(reader, key);
@@ -200,13 +207,12 @@ bool hdfs_read_settings(Arena *arena, const BackendSetup *setup, HdfsSettings *s
         !read_configs(reader, properties_get(&setup->credential, "CONFIGS"))) {
         return false;
     }
-    const char *host_names = get(reader, "dfs.client.use.datanode.hostname");
     const char *trash = get(reader, "fs.trash.interval");
     const char *homes = get(reader, "dfs.user.home.dir.prefix");
     *settings = (HdfsSettings){
         .service_principal = get(reader, "dfs.namenode.kerberos.principal"),
         .rpc_protection = SASL_ANY_PROTECTION,
-        .use_host_names = host_names && strcasecmp(host_names, "true") == 0,
+        .use_block_cache = true,
         .trash = trash && strtod(trash, NULL) > 0,
         .homes = homes ? homes : "/user",
     };
@@ -219,5 +225,7 @@ bool hdfs_read_settings(Arena *arena, const BackendSetup *setup, HdfsSettings *s
            read_timeout(reader, "ipc.client.rpc-timeout.ms", 60000, &settings->rpc_micros) &&
            read_timeout(reader, "dfs.client.socket-timeout", 60000, &settings->transfer_micros) &&
            read_number(reader, "dfs.replication", INT16_MAX, &settings->replication) &&
+           read_flag(reader, "dfs.client.use.datanode.hostname", &settings->use_host_names) &&
+           read_flag(reader, "tarn.block.cache", &settings->use_block_cache) &&
            read_block_size(reader, &settings->block_size) && read_umask(reader, &settings->umask);
 }

@@ -12,6 +12,7 @@ typedef struct HdfsSettings {
     unsigned rpc_protection;
     unsigned transfer_protection; /* 0 if not set */
     bool use_host_names;          /* of DataNodes, rather than their addresses */
+    bool use_block_cache;
     int64_t connect_micros;
     int64_t rpc_micros;
     int64_t transfer_micros;
