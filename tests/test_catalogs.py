@@ -105,14 +105,6 @@ def test_a_bad_alter_changes_nothing(db, name):
     assert definition(db, name) == before
 
 
-def test_a_type_that_is_only_stored_refuses_every_use(db, name):
-    db.execute(create(name, ODPS))
-    assert [warning[1] for warning in db.warnings()] == [1235]
-    for statement in [f"SHOW DATABASES FROM {name}", f"SELECT * FROM {name}.d.t"]:
-        error = db.error(statement)
-        assert error.code == 1235 and "ODPS" in error.message
-
-
 def test_secrets_are_encrypted_masked_and_cleared(fresh_server):
     secret = "tell-no-one"
     with fresh_server.connect() as client:

@@ -209,7 +209,7 @@ const Catalog *registry_revive(Registry *registry, Arena *arena, Slice stored, E
     }
     /* The catalog as it is now has a pool of connections, and a cache to keep up to date. */
     const Catalog *current = registry_find(registry, arena, revived->name, &(Error){0});
-    bool same = current && current->usable && !current->metastore->read_only &&
+    bool same = current && !current->metastore->read_only &&
                 strcmp(current->store_key, revived->store_key) == 0;
     return same ? current : revived;
 }

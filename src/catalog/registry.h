@@ -12,7 +12,6 @@ typedef struct Catalog {
     const char *type;      /* "HMS", "TARN", ... */
     Properties properties; /* keys in upper case, secrets in the clear */
     const char *store_key; /* equal for catalogs that stand for the same metastore */
-    bool usable;           /* false for a TYPE that this version stores but cannot read */
     Slice stored;          /* its durable form, with the secrets encrypted */
     Metastore *metastore;  /* also holds READ_ONLY, TIME_ZONE and the cache */
 } Catalog;

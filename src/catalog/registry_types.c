@@ -385,26 +385,13 @@ static void close_metastore(void *object) {
     }
 }
 
-/* One with no methods, so that every use is refused by name. */
-static Metastore *unusable_metastore(Arena *arena, const CatalogType *type) {
-    MetastoreMethods *methods = arena_new(arena, MetastoreMethods);
-    methods->type = type->name;
-    Metastore *store = arena_new(arena, Metastore);
-    store->methods = methods;
-    return store;
-}
-
 bool catalog_type_open(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error) {
     const Properties *properties = &catalog->properties;
     const CatalogType *type = catalog_type_of(properties, error);
-    if (!type || (type->open && !type->open(host, arena, catalog, error))) {
+    if (!type || !type->open(host, arena, catalog, error)) {
         return false;
     }
     catalog->type = type->name;
-    catalog->usable = type->open != NULL;
-    if (!catalog->usable) {
-        catalog->metastore = unusable_metastore(arena, type);
-    }
     const char *read_only = properties_get(properties, "READ_ONLY");
     const char *zone_name = properties_get(properties, "TIME_ZONE");
     const TimeZone *zone = zone_name ? time_zone_find(slice_of(zone_name)) : NULL;

@@ -36,8 +36,7 @@ typedef struct CatalogType {
     /* What the keys' own rows cannot say. May be NULL. */
     bool (*check)(const CatalogHost *host, Arena *arena, const Properties *properties,
                   Error *error);
-    /* Sets the catalog's metastore, and its store key if it has none. It does not connect.
-     * NULL for a type that is only stored. */
+    /* Sets the catalog's metastore, and its store key if it has none. It does not connect. */
     bool (*open)(CatalogHost *host, Arena *arena, Catalog *catalog, Error *error);
 } CatalogType;
 

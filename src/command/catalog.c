@@ -25,12 +25,6 @@ static bool create_catalog(Command *command, const CatalogStatement *statement, 
     if (!registry_create(registry, statement->name, &statement->properties, error)) {
         return command_forgive(command, statement->if_not_exists, ERROR_CATALOG_EXISTS, error);
     }
-    const Catalog *catalog = registry_find(registry, command->arena, statement->name, &(Error){0});
-    if (catalog && !catalog->usable) {
-        session_warn(command->session, WARNING_WARNING, ERROR_NOT_SUPPORTED,
-                     "Catalog '%s' is stored, but this version of Tarn cannot read one of TYPE %s",
-                     catalog->name, catalog->type);
-    }
     return access_note_created(command->session, securable_catalog(statement->name), error);
 }
 

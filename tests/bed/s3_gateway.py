@@ -157,6 +157,7 @@ class OssGateway(Gateway):
     """OSS's S3 mode as its documentation describes it. The AWS SDK's signer judges each request."""
 
     region = "cn-hangzhou"
+    page_size = 3  # a store may give fewer keys than it is asked for
 
     def __init__(self, store):
         super().__init__(store)
@@ -203,7 +204,7 @@ class OssGateway(Gateway):
         body = request.body
         if "uploadId" in request.query and request.method == "POST":
             body = re.sub(rb"(?<=<ETag>).*?(?=</ETag>)", lambda tag: tag[0].lower(), body)
-        target = f"/{bucket}{request.target}"
+        target = f"/{bucket}{request.target}".replace("max-keys=1000", f"max-keys={self.page_size}")
         signed = AWSRequest(request.method, self.store.endpoint + target, headers, body)
         S3SigV4Auth(Credentials(*self.store.keys), "s3", REGION).add_auth(signed)
         return Request(request.method, target, dict(signed.headers), body, request.client_port)
