@@ -3,6 +3,7 @@
 
 #include "catalog/local/table.h"
 #include "command/command.h"
+#include "table/table.h"
 
 MUST_USE bool command_create_external_table(Command *command, Error *error);
 
@@ -11,3 +12,5 @@ bool command_names_external_table(const Session *session, TableName name);
 MUST_USE bool command_external_insert(Command *command, Error *error);
 MUST_USE bool command_show_create_external_table(Command *command, const LocalTable *table,
                                                  Error *error);
+/* Also of a catalog's table. */
+MUST_USE bool command_show_odps_partitions(Command *command, const Table *table, Error *error);

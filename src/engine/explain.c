@@ -1,10 +1,11 @@
-/* EXPLAIN: each lake scan's figures, then DuckDB's plan as an indented tree. */
+/* EXPLAIN: each lake scan's figures, then DuckDB's plan as an indented tree. ANALYZE runs the
+ * query, and adds what each part did. */
+#include "base/json.h"
 #include "catalog/local/table.h"
 #include "engine/compile.h"
 #include "engine/engine.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <string.h>
 
 typedef struct Explaining {
@@ -108,13 +109,37 @@ static void append_details(const Explaining *explaining, const json_t *node, Buf
     }
 }
 
+static void append_work(const json_t *node, Buffer *line) {
+    const json_t *seconds = json_object_get(node, "timing");
+    if (seconds) {
+        buffer_printf(line, "  (%lld rows, %.1f ms)",
+                      json_integer_value(json_object_get(node, "intermediate_rows")),
+                      json_number_value(seconds) * 1000);
+    }
+}
+
+/* A profile begins with the operators that gather it. */
+static const json_t *profiled_operators(const json_t *profile) {
+    const json_t *nodes = json_object_get(profile, "operator");
+    for (;;) {
+        const json_t *first = json_array_get(nodes, 0);
+        const char *type = json_text_at(first, "type");
+        if (!type ||
+            (strcmp(type, "RESULT_COLLECTOR") != 0 && strcmp(type, "EXPLAIN_ANALYZE") != 0)) {
+            return nodes;
+        }
+        nodes = json_object_get(first, "children");
+    }
+}
+
 static bool send_nodes(const Explaining *explaining, const json_t *nodes, int depth, Error *error) {
     bool sent = true;
     for (size_t i = 0; sent && i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        const char *name = json_string_value(json_object_get(node, "name"));
+        const char *name = json_text_at(node, json_object_get(node, "timing") ? "type" : "name");
         Buffer line = {0};
         buffer_printf(&line, "%*s%s", 2 * depth, "", name ? name : "");
+        append_work(node, &line);
         append_details(explaining, node, &line);
         sent = send_line(explaining, buffer_slice(&line), error) &&
                send_nodes(explaining, json_object_get(node, "children"), depth + 1, error);
@@ -123,33 +148,44 @@ static bool send_nodes(const Explaining *explaining, const json_t *nodes, int de
     return sent;
 }
 
-bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink, Error *error) {
-    if (analyze) {
-        return fail(error, ERROR_NOT_SUPPORTED, "EXPLAIN ANALYZE is not supported. Use EXPLAIN");
+static bool send_scans(const Explaining *explaining, const Compiled *compiled, bool analyze,
+                       Error *error) {
+    bool sent = true;
+    for (size_t i = 0; sent && i < compiled->scans.count; i++) {
+        Scan *scan = compiled->scans.items[i];
+        sent =
+            send_line(explaining, slice_of(scan_describe(scan, explaining->arena)), error) &&
+            (!analyze ||
+             send_line(explaining, slice_of(scan_describe_work(scan, explaining->arena)), error));
     }
+    return sent;
+}
+
+bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink, Error *error) {
     Arena *arena = binder_arena(binder);
+    int64_t start = clock_monotonic();
     Compiled compiled = {0};
     DbRows rows = {0};
     if (!compile_query(binder, query, true, &compiled, error) ||
         !db_query(binder_session(binder)->connection, arena,
-                  arena_printf(arena, "EXPLAIN (FORMAT json) %s", compiled.sql), DB_NO_PARAMETERS,
-                  &rows, error)) {
+                  arena_printf(arena, "EXPLAIN (%sFORMAT json) %s", analyze ? "ANALYZE, " : "",
+                               compiled.sql),
+                  DB_NO_PARAMETERS, &rows, error)) {
         return false;
     }
+    const char *total =
+        arena_printf(arena, "Total: %.1f ms", (double)(clock_monotonic() - start) / 1000);
     compiled_finish(&compiled);
     Slice text = rows.items[0][1].bytes;
     json_error_t problem;
-    json_t *plan = json_loadb(text.data, text.length, JSON_ALLOW_NUL, &problem);
+    const json_t *plan =
+        json_own(arena, json_loadb(text.data, text.length, JSON_ALLOW_NUL, &problem));
     if (!plan) {
         return fail(error, ERROR_INTERNAL, "The plan cannot be shown: %s", problem.text);
     }
     Explaining explaining = {.arena = arena, .sink = sink, .tables = &compiled.tables};
-    bool sent = rows_begin_text(sink, arena, (const char *[]){"Query Plan"}, 1, error);
-    for (size_t i = 0; sent && i < compiled.scans.count; i++) {
-        sent =
-            send_line(&explaining, slice_of(scan_describe(compiled.scans.items[i], arena)), error);
-    }
-    sent = sent && send_nodes(&explaining, plan, 0, error);
-    json_decref(plan);
-    return sent;
+    return rows_begin_text(sink, arena, (const char *[]){"Query Plan"}, 1, error) &&
+           send_scans(&explaining, &compiled, analyze, error) &&
+           send_nodes(&explaining, analyze ? profiled_operators(plan) : plan, 0, error) &&
+           (!analyze || send_line(&explaining, slice_of(total), error));
 }

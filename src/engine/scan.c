@@ -24,6 +24,8 @@ static Scan *create_scan(Session *session, Arena *arena, const Source *source) {
         .base = {.methods = &scan_methods, .table = table->name},
         .session = session,
         .table = table,
+        .reading = {storage_access_child(arena, table->context.files.access, &session->cancel),
+                    table->context.files.connection},
         .prunes = session->settings.enable_pruning,
         .partition_limit = session->settings.max_scan_partitions,
         .fields = fields,
@@ -98,8 +100,7 @@ static void read_footers(Scan *scan, Arena *arena, const ScanOptions *options) {
                      !may_join_on_partitions(scan, options);
     for (size_t i = 1; opens_all && i < scan->files.count; i++) {
         if (needs_footer(&scan->files.items[i])) {
-            storage_open_ahead(scan->table->context.files.access, arena,
-                               scan->files.items[i].split->file.path);
+            storage_open_ahead(scan->reading.access, arena, scan->files.items[i].split->file.path);
         }
     }
     PlannedFile *largest = scan->files.items;
@@ -151,6 +152,7 @@ static const char *describe_figures(const Scan *scan, Arena *arena) {
 }
 
 Scan *scan_plan(Session *session, Arena *arena, const ScanOptions *options, Error *error) {
+    int64_t start = clock_monotonic();
     Scan *scan = create_scan(session, arena, options->source);
     if (!scan_choose_partitions(scan, arena, options, error) ||
         !list_files(scan, arena, options, error)) {
@@ -164,6 +166,7 @@ Scan *scan_plan(Session *session, Arena *arena, const ScanOptions *options, Erro
     scan->base.figures = describe_figures(scan, arena);
     scan->sql = db_scan_sql(session->connection, arena, &scan->base);
     scan_finish(scan);
+    scan->planning_micros = clock_monotonic() - start;
     return scan;
 }
 
@@ -184,4 +187,16 @@ void scan_finish(Scan *scan) {
 const char *scan_describe(Scan *scan, Arena *arena) {
     return arena_printf(arena, "%s %s: %s", scan->table->methods->kind, scan->table->name,
                         scan->base.figures);
+}
+
+const char *scan_describe_work(Scan *scan, Arena *arena) {
+    const ScanWork *work = &scan->work;
+    StorageFigures storage = storage_figures(scan->reading.access);
+    return arena_printf(
+        arena,
+        "  read %" PRIu64 " rows, %" PRIu64 " files, %" PRIu64 " bytes (%" PRIu64
+        " fetched); cache %" PRIu64 " hits, %" PRIu64 " misses; planning %.1f ms, reading %.1f ms",
+        (uint64_t)work->rows, (uint64_t)work->files, storage.bytes_read + work->bytes_received,
+        storage.bytes_fetched + work->bytes_received, storage.cache_hits, storage.cache_misses,
+        (double)scan->planning_micros / 1000, (double)work->micros / 1000);
 }

@@ -34,3 +34,5 @@ void scan_finish(Scan *scan);
 /* For EXPLAIN: "Hive c.db.t: 120 rows estimated; partitions 1 kept, 9 skipped; files ...". DuckDB's
  * own plan shows the scan as TARN_SCAN, with the table's name and these same figures. */
 const char *scan_describe(Scan *scan, Arena *arena);
+/* For EXPLAIN ANALYZE, after the run: "  read 120 rows, 2 files, ...". */
+const char *scan_describe_work(Scan *scan, Arena *arena);

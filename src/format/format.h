@@ -49,6 +49,8 @@ typedef struct FormatRequest {
     const DbFilter **filters;
     /* Or NULL. Iceberg's formats put here, for each row of a batch, its number in the file. */
     int64_t *positions;
+    /* Or NULL. A format whose bytes do not come from storage/ adds them here. */
+    _Atomic uint64_t *bytes_received;
 } FormatRequest;
 
 /* For rows that follow one another. Takes NULL. */

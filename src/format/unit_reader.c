@@ -102,6 +102,7 @@ static bool start_format(Arena *arena, UnitReader *unit, size_t index, Error *er
     FormatRequest *inner = &unit->inner;
     size_t *columns = arena_array(arena, size_t, unit->inputs.count);
     inner->columns = columns;
+    inner->bytes_received = unit->request.bytes_received;
     inner->column_count = unit->inputs.count;
     inner->filters = arena_array(arena, const DbFilter *, unit->inputs.count);
     for (size_t i = 0; i < unit->inputs.count; i++) {

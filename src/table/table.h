@@ -30,8 +30,8 @@ typedef VECTOR(Fill) Fills;
 
 typedef enum RowCountKind {
     ROW_COUNT_UNKNOWN,
-    ROW_COUNT_AT_MOST,
-    ROW_COUNT_EXACT, /* after deletes: a scan that needs only fills does not open the file */
+    ROW_COUNT_AT_MOST, /* the file's own, before deletes */
+    ROW_COUNT_EXACT,   /* after deletes: a scan that needs only fills does not open the file */
 } RowCountKind;
 
 /* One file's worth of rows. Splits may share any of their parts. */

@@ -45,7 +45,7 @@ TYPES = [
             [None, (OLD, {"k": [Decimal("1.50"), None]}), (None, None)],
             [
                 None,
-                {"datetime": "1931-07-04 01:02:03.000000", "tags": {"k": [1.5, None]}},
+                {"datetime": "1931-07-04 01:02:03.000", "tags": {"k": [1.5, None]}},
                 {"datetime": None, "tags": None},
             ],
         ),

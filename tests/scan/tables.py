@@ -48,3 +48,12 @@ def figures(client, sql):
     line = re.search(r"Hive \S+: (\d+) rows estimated;(.*)", plan)
     pairs = re.findall(r"(\w+) (\d+) kept, (\d+) skipped", line[2])
     return {"rows": int(line[1])} | {what: (int(kept), int(left)) for what, kept, left in pairs}
+
+
+def work(client, sql):
+    """What EXPLAIN ANALYZE says that a query's only scan did, by the word beside each figure."""
+    (line,) = (
+        line for line in client.column(f"EXPLAIN ANALYZE {sql}") if line.startswith("  read")
+    )
+    counts = {word: int(count) for count, word in re.findall(r"[ (](\d+) (\w+)", line)}
+    return counts | {word: float(time) for word, time in re.findall(r"(\w+) ([\d.]+) ms", line)}

@@ -202,6 +202,11 @@ OperatorPartitionData sequence(ClientContext &, TableFunctionGetPartitionInput &
     return OperatorPartitionData(input.local_state->Cast<Thread>().sequence);
 }
 
+double progress(ClientContext &, const FunctionData *data, const GlobalTableFunctionState *global) {
+    auto share = scan_of(data).methods->progress;
+    return share && global ? 100 * share(global->Cast<Run>().state.get()) : -1;
+}
+
 unique_ptr<NodeStatistics> cardinality(ClientContext &, const FunctionData *data) {
     const auto &scan = scan_of(data);
     return scan.row_estimate_is_bound
@@ -249,6 +254,7 @@ TableFunction scan_function() {
     };
     function.get_virtual_columns = virtual_columns;
     function.get_partition_data = sequence;
+    function.table_scan_progress = progress;
     function.cardinality = cardinality;
     function.statistics = statistics;
     function.to_string = describe;

@@ -43,6 +43,8 @@ typedef struct DbScanMethods {
     void (*end_thread)(void *thread);
     /* Fills a vector for each requested column. */
     bool (*next)(void *thread, const duckdb_vector *vectors, DbScanBatch *batch, Error *error);
+    /* Optional. From 0 to 1, on any thread, without waiting. */
+    double (*progress)(const void *run);
 } DbScanMethods;
 
 struct DbScan {

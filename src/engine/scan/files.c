@@ -31,8 +31,7 @@ const FileReader *scan_open_split(const Scan *scan, Arena *arena, const Split *s
     for (size_t i = 0; i < split->fills.count; i++) {
         needed[split->fills.items[i].column] = false;
     }
-    return reader_open(arena, &scan->table->context.files, &split->file, &scan->fields, needed,
-                       error);
+    return reader_open(arena, &scan->reading, &split->file, &scan->fields, needed, error);
 }
 
 int64_t scan_file_row_count(const PlannedFile *file) {
@@ -57,9 +56,7 @@ bool scan_file_may_match(const Table *table, const PlannedFile *file, const Pred
     return predicate_may_match(predicate, file_passes, &(FileTest){table, file});
 }
 
-static const FileReader *with_deletes(const Scan *scan, Arena *arena, const PlannedFile *file,
-                                      Error *error) {
-    const Split *split = file->split;
+static FieldDefaults constants_of(const Scan *scan, Arena *arena, const Split *split) {
     FieldDefaults constants = {0};
     for (size_t i = 0; i < split->fills.count; i++) {
         const Fill *fill = &split->fills.items[i];
@@ -67,29 +64,44 @@ static const FileReader *with_deletes(const Scan *scan, Arena *arena, const Plan
             arena, &constants,
             (FieldDefault){.id = scan->fields.items[fill->column].id, .value.scalar = fill->value});
     }
-    Deletes deletes = {0};
-    return scan->table->methods->load_deletes(scan->table, arena, split, &deletes, error)
-               ? reader_with_deletes(arena, file->reader, &deletes, constants, error)
-               : NULL;
+    return constants;
 }
 
 /* COUNT(*) and the plan rest on the table's word, so a file must not belie it. */
 static bool check_row_count(const PlannedFile *file, Error *error) {
     const Split *split = file->split;
     int64_t found = reader_row_count(file->reader);
-    return found < 0 || split->counted != ROW_COUNT_EXACT || split->has_deletes ||
-           (uint64_t)found == split->row_count ||
+    bool is_comparable =
+        split->counted == (split->has_deletes ? ROW_COUNT_AT_MOST : ROW_COUNT_EXACT);
+    return found < 0 || !is_comparable || (uint64_t)found == split->row_count ||
            fail(error, ERROR_UNREADABLE_FILE,
                 "Cannot read '%s': it has %" PRId64 " rows, but the table records %" PRIu64,
                 split->file.path, found, split->row_count);
 }
 
-bool scan_prepare_file(const Scan *scan, Arena *arena, PlannedFile *file, Error *error) {
-    if (!file->reader) {
-        file->reader = scan_open_split(scan, arena, file->split, error);
+bool scan_prepare_file(const Scan *scan, Arena *arena, bool counted, PlannedFile *file,
+                       Error *error) {
+    const Split *split = file->split;
+    bool is_exact = counted && split->counted == ROW_COUNT_EXACT;
+    Deletes deletes = {0};
+    if (split->has_deletes && !is_exact &&
+        !scan->table->methods->load_deletes(scan->table, arena, split, &deletes, error)) {
+        return false;
     }
-    if (file->reader && file->split->has_deletes) {
-        file->reader = with_deletes(scan, arena, file, error);
+    if (is_exact || (counted && split->has_deletes && deletes.keys.count == 0 &&
+                     split->row_count > 0 && split->row_count <= UINT32_MAX)) {
+        uint32_t last = (uint32_t)split->row_count - 1;
+        file->reader = NULL;
+        file->bare_rows = split->row_count -
+                          (deletes.positions ? roaring_bitmap_rank(deletes.positions, last) : 0);
+        return true;
+    }
+    if (!file->reader) {
+        file->reader = scan_open_split(scan, arena, split, error);
+    }
+    if (file->reader && split->has_deletes) {
+        file->reader = reader_with_deletes(arena, file->reader, &deletes,
+                                           constants_of(scan, arena, split), error);
     }
     return file->reader && check_row_count(file, error);
 }

@@ -38,6 +38,9 @@ typedef struct Run {
     size_t listed_count;
     uint64_t sequence;
     Error failure;
+    double known_weight; /* of the files: see weight_of */
+    double passed_weight;
+    _Atomic double progress;
 } Run;
 
 typedef struct Worker {
@@ -58,6 +61,16 @@ static size_t table_column(const Run *run, size_t place) {
     return run->scan->columns.items[run->request->columns[place]];
 }
 
+/* Its size; rows that are not in a file have only their number. */
+static double weight_of(const Split *split) {
+    return (double)MAXIMUM(split->file.opened ? split->row_count : split->file.size, 1);
+}
+
+static void add_file(Run *run, PlannedFile file) {
+    vector_push(run->arena, &run->files, file);
+    run->known_weight += weight_of(file.split);
+}
+
 static void *begin_run(DbScan *base, const DbScanRequest *request) {
     Arena *arena = arena_create();
     Scan *scan = (Scan *)base;
@@ -73,7 +86,7 @@ static void *begin_run(DbScan *base, const DbScanRequest *request) {
     pthread_mutex_init(&run->lock, NULL);
     pthread_cond_init(&run->changed, NULL);
     for (size_t i = 0; i < scan->files.count; i++) {
-        vector_push(arena, &run->files, scan->files.items[i]);
+        add_file(run, scan->files.items[i]);
     }
     for (size_t i = 0; scan->prunes && i < request->column_count; i++) {
         if (request->filters[i]) {
@@ -159,13 +172,13 @@ static bool list_more(Run *run, Error *error) {
         return false;
     }
     for (size_t i = 0; i < list.splits.count; i++) {
-        vector_push(run->arena, &run->files, (PlannedFile){.split = &list.splits.items[i]});
+        add_file(run, (PlannedFile){.split = &list.splits.items[i]});
     }
     return true;
 }
 
 static bool needs_only_count(const Run *run, const Split *split) {
-    bool only = split->counted == ROW_COUNT_EXACT;
+    bool only = split->counted != ROW_COUNT_UNKNOWN;
     for (size_t i = 0; only && i < run->request->column_count; i++) {
         only = scan_find_fill(split, table_column(run, i)) != NULL;
     }
@@ -181,17 +194,13 @@ static OpenFile *open_file(const Run *run, PlannedFile planned, Error *error) {
     if (!file_is_wanted(run, arena, &planned)) {
         return file;
     }
-    if (needs_only_count(run, planned.split)) {
-        file->file.split = planned.split;
-        file->unit_count = 1;
-        return file;
-    }
-    if (!scan_prepare_file(scan, arena, &planned, error)) {
+    if (!scan_prepare_file(scan, arena, needs_only_count(run, planned.split), &planned, error)) {
         arena_destroy(arena);
         return NULL;
     }
     file->file = planned;
-    file->unit_count = reader_unit_count(planned.reader);
+    file->unit_count = planned.reader ? reader_unit_count(planned.reader) : 1;
+    run->scan->work.files += planned.reader != NULL;
     return file;
 }
 
@@ -203,8 +212,7 @@ static void announce_files(Run *run) {
         const PlannedFile *file = &run->files.items[i];
         if (!file->reader && !file->split->file.opened && !path_is_local(file->split->file.path) &&
             !needs_only_count(run, file->split) && file_is_wanted(run, run->arena, file)) {
-            storage_open_ahead(run->scan->table->context.files.access, run->arena,
-                               file->split->file.path);
+            storage_open_ahead(run->scan->reading.access, run->arena, file->split->file.path);
         }
     }
     run->next_to_announce = end;
@@ -236,7 +244,7 @@ static OpenFile *find_work(Run *run) {
         if (*current) {
             release_file(*current);
             *current = NULL;
-            run->current++;
+            run->passed_weight += weight_of(run->files.items[run->current++].split);
         } else if (run->next_to_open <
                    MINIMUM(run->files.count, run->current + FILES_OPENED_AHEAD)) {
             open_next(run);
@@ -273,6 +281,7 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
         .columns = columns,
         .predicate = predicate_rewrite(arena, run->predicate, leaf_for_split, file),
         .filters = arena_array(arena, const DbFilter *, count),
+        .bytes_received = &run->scan->work.bytes_received,
     };
     for (size_t i = 0; i < count; i++) {
         worker->fills[i] = scan_find_fill(file->split, table_column(run, i));
@@ -287,7 +296,7 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
     }
     worker->is_busy = true;
     if (!file->reader) {
-        worker->rows_to_count = file->split->row_count;
+        worker->rows_to_count = file->bare_rows;
         return true;
     }
     worker->unit = reader_start(arena, file->reader, unit, &request, error);
@@ -299,6 +308,20 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
     return worker->unit != NULL;
 }
 
+/* Partitions that are not yet listed are taken to be like the others. */
+static void note_progress(Run *run, const OpenFile *file) {
+    size_t partitions = run->scan->partitions.count;
+    double within =
+        weight_of(file->file.split) * (double)file->next_unit / (double)file->unit_count;
+    double listed = partitions > 0 ? (double)run->next_partition / (double)partitions : 1;
+    double share = (run->passed_weight + within) / run->known_weight * listed;
+    run->progress = MAXIMUM(share, (double)run->progress);
+}
+
+static double progress_of(const void *run) {
+    return ((const Run *)run)->progress;
+}
+
 /* Leaves the worker idle if there is no more. */
 static bool take_unit(Worker *worker, Error *error) {
     Run *run = worker->run;
@@ -308,11 +331,13 @@ static bool take_unit(Worker *worker, Error *error) {
     OpenFile *file = find_work(run);
     size_t unit = 0;
     if (file) {
+        note_progress(run, file);
         unit = file->next_unit++;
         worker->sequence = run->sequence++;
         atomic_fetch_add(&file->references, 1);
         arena_defer(worker->arena, release_file, file);
     } else {
+        run->progress = 1;
         *error = run->failure;
     }
     pthread_mutex_unlock(&run->lock);
@@ -347,6 +372,7 @@ static bool read_batch(Worker *worker, const duckdb_vector *vectors, DbScanBatch
 static bool next_batch(void *thread, const duckdb_vector *vectors, DbScanBatch *batch,
                        Error *error) {
     Worker *worker = thread;
+    int64_t start = clock_monotonic();
     if (!cancel_check(&worker->run->scan->session->cancel, error) ||
         (!worker->is_busy && !take_unit(worker, error))) {
         return false;
@@ -356,6 +382,9 @@ static bool next_batch(void *thread, const duckdb_vector *vectors, DbScanBatch *
     batch->filters_left = worker->filters_left;
     bool ok = batch->finished || read_batch(worker, vectors, batch, error);
     worker->is_busy = batch->count > 0;
+    ScanWork *work = &worker->run->scan->work;
+    work->rows += batch->selection && worker->is_busy ? batch->selected_count : batch->count;
+    work->micros += clock_monotonic() - start;
     return ok;
 }
 
@@ -378,4 +407,5 @@ const DbScanMethods scan_methods = {
     .begin_thread = begin_thread,
     .end_thread = end_thread,
     .next = next_batch,
+    .progress = progress_of,
 };

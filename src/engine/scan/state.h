@@ -10,6 +10,7 @@
 typedef struct PlannedFile {
     const Split *split;
     const FileReader *reader; /* or NULL */
+    uint64_t bare_rows;
 } PlannedFile;
 
 typedef struct ScanFigures {
@@ -20,11 +21,20 @@ typedef struct ScanFigures {
     const char *of_table; /* or NULL */
 } ScanFigures;
 
-/* Once planned, only the warnings change. */
+/* What its runs have done. */
+typedef struct ScanWork {
+    _Atomic uint64_t files;
+    _Atomic uint64_t rows;
+    _Atomic uint64_t bytes_received; /* beside those from storage/ */
+    _Atomic int64_t micros;          /* summed over the threads */
+} ScanWork;
+
+/* Once planned, only the warnings and the work change. */
 struct Scan {
     DbScan base;
     Session *session;
     const Table *table;
+    FormatContext reading; /* the table's, with figures of its own */
     bool prunes;
     uint64_t partition_limit; /* 0 for none */
     Fields fields;            /* the table's columns, then its hidden ones */
@@ -36,6 +46,8 @@ struct Scan {
     VECTOR(PlannedFile) files;
     ScanFigures figures;
     const char *sql;
+    int64_t planning_micros;
+    ScanWork work;
 
     pthread_mutex_t lock; /* guards the next two */
     Arena *warning_arena;
@@ -68,8 +80,10 @@ bool scan_file_may_match(const Table *table, const PlannedFile *file, const Pred
 Bounds scan_file_bounds(const Table *table, const PlannedFile *file, size_t column);
 /* Opens it for the columns that are needed and have no fill. */
 const FileReader *scan_open_split(const Scan *scan, Arena *arena, const Split *split, Error *error);
-/* Makes it ready to be read: open, and with its deletes. */
-MUST_USE bool scan_prepare_file(const Scan *scan, Arena *arena, PlannedFile *file, Error *error);
+/* Makes it ready to be read: open, and with its deletes. If only `counted`, and the table can tell
+ * how many rows are left, it has no reader but gets that number. */
+MUST_USE bool scan_prepare_file(const Scan *scan, Arena *arena, bool counted, PlannedFile *file,
+                                Error *error);
 /* At most, or -1. */
 int64_t scan_file_row_count(const PlannedFile *file);
 

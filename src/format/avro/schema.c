@@ -1,5 +1,6 @@
 #include "format/avro/schema.h"
 
+#include "base/json.h"
 #include "base/map.h"
 
 #include <string.h>
@@ -225,10 +226,6 @@ static const AvroSchema *parse(Parser *parser, const json_t *json, const char *s
     return parsed ? schema : NULL;
 }
 
-static void release_json(void *json) {
-    json_decref(json);
-}
-
 const AvroSchema *avro_schema_parse(Arena *arena, Slice text, Error *error) {
     Parser parser = {.arena = arena, .error = error};
     json_error_t failure;
@@ -237,8 +234,7 @@ const AvroSchema *avro_schema_parse(Arena *arena, Slice text, Error *error) {
         refuse(&parser, arena_printf(arena, "is not JSON: %s", failure.text));
         return NULL;
     }
-    arena_defer(arena, release_json, json);
-    return parse(&parser, json, "");
+    return parse(&parser, json_own(arena, json), "");
 }
 
 const AvroSchema *avro_schema_without_null(const AvroSchema *schema) {

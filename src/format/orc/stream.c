@@ -45,6 +45,7 @@ bool orc_streams_preload(Arena *arena, OrcStreams *streams, Error *error) {
     size_t count = 0;
     for (size_t i = 0; i < streams->count; i++) {
         OrcStream *stream = streams->items[i];
+        storage_prefetch(stream->source.file, stream->extent.offset, stream->extent.length);
         if (stream->extent.length > 0 && stream->extent.length <= WINDOW_SIZE) {
             streams->items[i] = small[count];
             small[count++] = stream;

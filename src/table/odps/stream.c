@@ -23,6 +23,7 @@ typedef struct Range {
     uint64_t next_row;
     uint64_t end_row;
     bool is_done;
+    _Atomic uint64_t *bytes_received;
     unsigned breaks; /* since the last row */
 
     Arena *connection; /* holds the next three */
@@ -55,6 +56,7 @@ static void *start_range(Arena *arena, const FormatFile *base, size_t unit,
         .end_row = MINIMUM((unit + 1) * file->unit_rows, (uint64_t)base->row_count),
         .connection = arena_create_child(arena),
         .bytes = buffer_create(arena),
+        .bytes_received = request->bytes_received,
     };
     arena_defer(arena, release_range, range);
     size_t *columns = arena_array(arena, size_t, count);
@@ -116,6 +118,9 @@ static bool take_piece(Range *range, Error *error) {
     if (range->bytes->length == before && range->compressed.length == 0) {
         range->is_exhausted = !http_read(range->stream, &range->compressed, &range->breakage) ||
                               range->compressed.length == 0;
+        if (range->bytes_received && !range->is_exhausted) {
+            *range->bytes_received += range->compressed.length;
+        }
     }
     return cancel_check(range->cancel, error);
 }

@@ -1,4 +1,5 @@
-/* A MaxCompute table: all of it in a catalog, or the columns that an external table maps. */
+/* A MaxCompute table: all of it in a catalog, or the columns that an external table maps.
+ * A partition's handle is its name, as in "day=1,city=a". */
 #pragma once
 
 #include "metastore/odps/odps.h"
