@@ -70,7 +70,5 @@ def hdfs(bench):
         for warm_up in contenders * 3:
             warm_up()
         direct, cached, java = bench.in_turns(*contenders)
-    print(
-        f"MB/s: Tarn {512 / direct:.0f}, through its cache {512 / cached:.0f}, Java {512 / java:.0f}"
-    )
+    print(f"MB/s: Tarn {512 / direct:.0f}, cached {512 / cached:.0f}, Java {512 / java:.0f}")
     bench.at_most("HDFS read / Hadoop's Java client", direct / java, 1)

@@ -189,6 +189,11 @@ class Lakes:
         return Cluster(self._start(Hadoop, "open"), "open", 2, 3, keys)
 
     @cached_property
+    def impatient(self):
+        """Its DataNode gives up on a writer that is silent for three seconds."""
+        return Cluster(self.open.hadoop, "impatient", settings={"dfs.client.socket-timeout": 3000})
+
+    @cached_property
     def _kerberised_hadoop(self):
         return self._start(Hadoop, "kerberised", self.kdc)
 

@@ -104,6 +104,7 @@ public class Clusters {
       case "stop-name-node" -> cluster.shutdownNameNode(active);
       case "activate-other" -> activate(1 - active);
       case "stop-data-node" -> stopped.put(a[0], cluster.stopDataNode(a[0]));
+      case "token-life" -> setTokenLife(Long.parseLong(a[0]));
       case "mend" -> mend();
       case "replicas" -> {
         return Arrays.stream(firstBlock(a[0]).getLocations())
@@ -193,6 +194,10 @@ public class Clusters {
     try (FileSystem configured = FileSystem.newInstance(conf)) {
       configured.copyFromLocalFile(local, remote);
     }
+  }
+
+  private void setTokenLife(long millis) {
+    cluster.getNamesystem(active).getBlockManager().getBlockTokenSecretManager().setTokenLifetime(millis);
   }
 
   private LocatedBlock firstBlock(String path) throws Exception {
