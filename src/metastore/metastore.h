@@ -16,7 +16,10 @@ typedef struct MetaCall {
     Metastore *store;
     Arena *arena;
     const Cancel *cancel; /* or NULL */
-    bool fresh;           /* ignore CACHE_REFRESH_INTERVAL_SEC: set it in whatever writes */
+    /* The rights with which a TARN catalog makes, moves and deletes folders; NULL for the server's.
+     */
+    struct StorageAccess *access;
+    bool fresh; /* ignore CACHE_REFRESH_INTERVAL_SEC: set it in whatever writes */
 
     /* After a failed change: false if it was certainly not applied. If true it may have been: look
      * to find out, and until then delete no file that it names. */
