@@ -72,7 +72,7 @@ static int byte_at(const Lexer *lexer, ptrdiff_t distance) {
 
 static bool bytes_are(const Lexer *lexer, const char *text) {
     for (ptrdiff_t i = 0; text[i] != '\0'; i++) {
-        if (byte_at(lexer, i) != text[i]) {
+        if (byte_at(lexer, i) != (unsigned char)text[i]) {
             return false;
         }
     }
