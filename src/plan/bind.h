@@ -3,7 +3,7 @@
 #pragma once
 
 #include "algebra/node.h"
-#include "catalog/resolve.h"
+#include "catalog/functions.h"
 #include "plan/plan.h"
 #include "plan/typing/typing.h"
 
@@ -29,6 +29,9 @@ Query *bind_query_into(Binder *binder, const Node *node, const Fields *targets, 
  * if there are any. `*expanded` gets the text to store. */
 Query *bind_view_to_store(Binder *binder, ObjectName view, const char *text,
                           const TextList *columns, const char **expanded, Error *error);
+
+/* For CREATE FUNCTION: checks that the name is free and that the body binds. */
+MUST_USE bool bind_check_function(Binder *binder, const StoredFunction *function, Error *error);
 
 /* Rows in memory, kept where `condition` holds: for SHOW ... WHERE. */
 Query *bind_filtered_rows(Binder *binder, const RowCollector *rows, const Node *condition,

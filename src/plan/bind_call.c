@@ -76,8 +76,24 @@ static Expression *bind_scalar_call(Scope *scope, const FunctionCall *call, Erro
     return typing_call(scope->typing, call->name, values, error);
 }
 
+bool is_built_in(Typing *typing, const char *name) {
+    static const char *const the_binders[] = {"any_value",   "grouping", "grouping__id",
+                                              "grouping_id", "likeall",  "likeany"};
+    for (size_t i = 0; i < COUNT_OF(the_binders); i++) {
+        if (name_equals(name, the_binders[i])) {
+            return true;
+        }
+    }
+    return typing_has_function(typing, name);
+}
+
 Expression *bind_function(Scope *scope, const Node *node, Error *error) {
     const FunctionCall *call = &node->function;
+    Expression *inlined = NULL;
+    if (!is_built_in(scope->typing, call->name) &&
+        (!bind_stored_call(scope, call, &inlined, error) || inlined)) {
+        return inlined;
+    }
     if (call->window || typing_is_window_function(call->name)) {
         return bind_window_call(scope, node, error);
     }

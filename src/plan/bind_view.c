@@ -90,14 +90,21 @@ bool object_names_equal(ObjectName a, ObjectName b) {
            name_equals(a.catalog, b.catalog);
 }
 
+bool scope_is_within(const Scope *scope, const ViewFrame *frame) {
+    const ViewFrame *outer = scope->view;
+    while (outer && !(outer->is_function == frame->is_function &&
+                      object_names_equal(outer->name, frame->name))) {
+        outer = outer->outer;
+    }
+    return outer;
+}
+
 static Source *bind_view(Scope *scope, View *view, Error *error) {
     ObjectName name = view->frame.name;
-    for (const ViewFrame *frame = scope->view; frame; frame = frame->outer) {
-        if (object_names_equal(frame->name, name)) {
-            error_set(error, ERROR_VIEW_RECURSION, "View '%s.%s' contains view recursion",
-                      name.database, name.table);
-            return NULL;
-        }
+    if (scope_is_within(scope, &view->frame)) {
+        error_set(error, ERROR_VIEW_RECURSION, "View '%s.%s' contains view recursion",
+                  name.database, name.table);
+        return NULL;
     }
     view->frame.outer = scope->view;
     Query *query = bind_text(scope->binder, view, error);

@@ -8,8 +8,11 @@ static void warn(void *context, const Error *warning) {
 
 Binder *binder_create(Session *session, Arena *arena, Values parameters) {
     Binder *binder = arena_new(arena, Binder);
-    *binder = (Binder){
-        .session = session, .arena = arena, .parameters = parameters, .tables = {.names = true}};
+    *binder = (Binder){.session = session,
+                       .arena = arena,
+                       .parameters = parameters,
+                       .tables = {.names = true},
+                       .functions = {.names = true}};
     binder->typing = (Typing){
         .arena = arena,
         .dialect = session->settings.hive ? DIALECT_HIVE : DIALECT_MYSQL,

@@ -20,8 +20,9 @@ struct Binder {
     Arena *arena;
     Values parameters;
     Typing typing;
-    Map tables; /* of Resolved, by full name */
-    int parts;  /* made so far; it numbers sources too */
+    Map tables;    /* of Resolved, by full name */
+    Map functions; /* of StoredFunction, likewise */
+    int parts;     /* made so far; it numbers sources too */
     int query_depth;
     int expression_depth;
     struct Expansion *expansion; /* while a view is being stored in a metastore; else NULL */
@@ -68,17 +69,19 @@ typedef struct CommonName {
     size_t reads;
 } CommonName;
 
-/* The views being read, innermost first. */
+/* The views and stored functions being read, innermost first. */
 typedef struct ViewFrame {
     ObjectName name;
     const char *catalog; /* these two: where its unqualified names point */
     const char *database;
     uint32_t sql_mode;
     bool in_metastore;
+    bool is_function;
     const struct ViewFrame *outer;
 } ViewFrame;
 
 typedef struct Grouping Grouping;
+typedef struct Arguments Arguments;
 
 /* One level of names: a SELECT, a WITH, or the tables that an ON or a LATERAL may use. */
 typedef struct Scope {
@@ -87,6 +90,7 @@ typedef struct Scope {
     Typing *typing;
     struct Scope *parent;
     const ViewFrame *view;
+    Arguments *arguments; /* of the stored function whose body this is; else NULL */
     VECTOR(CommonName *) commons;
     FromItem from;
     Clause clause;
@@ -175,12 +179,22 @@ void add_ordering(Scope *scope, Orderings *order, const SortKey *key, Expression
 
 /* bind_call.c */
 
+bool is_built_in(Typing *typing, const char *name);
 Expression *bind_function(Scope *scope, const Node *node, Error *error);
 /* As bind_expressions; `*` stands for the columns of FROM. */
 MUST_USE bool bind_arguments(Scope *scope, const Nodes *nodes, Expressions *values, Error *error);
 /* time + INTERVAL, or with `backwards` time - INTERVAL. */
 Expression *bind_shift(Scope *scope, const Node *time, const Node *interval, bool backwards,
                        Error *error);
+
+/* bind_stored.c */
+
+/* `*result` is NULL if no stored function has the name. */
+MUST_USE bool bind_stored_call(Scope *scope, const FunctionCall *call, Expression **result,
+                               Error *error);
+/* `body` is the scope or one around it. `*value` is NULL if the name is no parameter's. */
+MUST_USE bool bind_argument(Scope *scope, Scope *body, const TextList *parts, Expression **value,
+                            Error *error);
 
 /* bind_comparison.c: of values, rows and subqueries */
 
@@ -233,6 +247,8 @@ Source *bind_relation(Scope *scope, const Relation *relation, Error *error);
 /* The full name that a written one stands for, within a view or outside any. */
 MUST_USE bool scope_qualify(const Scope *scope, TableName written, ObjectName *name, Error *error);
 bool object_names_equal(ObjectName a, ObjectName b);
+/* Whether the view or function is being read already. */
+bool scope_is_within(const Scope *scope, const ViewFrame *frame);
 Source *bind_local_view(Scope *scope, const LocalTable *table, Error *error);
 Source *bind_metastore_view(Scope *scope, const Resolved *resolved, Error *error);
 

@@ -112,7 +112,7 @@ static void append_edited(Buffer *out, Expansion *expansion) {
         qsort(expansion->edits.items, expansion->edits.count, sizeof *edits, compare_edits);
     }
     const char *copied = expansion->text.data;
-    for (size_t i = 0; i < expansion->edits.count; i++) {
+    for (size_t i = 0; edits && i < expansion->edits.count; i++) {
         if (i == 0 || compare_edits(&edits[i - 1], &edits[i]) != 0) {
             buffer_append(out, copied, (size_t)(edits[i].replaced.data - copied));
             buffer_append_text(out, edits[i].text);

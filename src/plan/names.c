@@ -311,6 +311,15 @@ Expression *bind_column(Scope *scope, const Node *node, Error *error) {
     if (key) {
         return key;
     }
+    Scope *body = scope;
+    while (body->parent) {
+        body = body->parent;
+    }
+    /* As in MySQL, a parameter hides a column of its name. */
+    Expression *argument = NULL;
+    if (body->arguments && (!bind_argument(scope, body, parts, &argument, error) || argument)) {
+        return argument;
+    }
     for (Scope *level = scope; level; level = level->parent) {
         Meaning meaning = {0};
         if (!look_up(level, level != scope, parts, &meaning, error)) {

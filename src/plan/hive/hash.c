@@ -149,21 +149,23 @@ static Expression *hash_of(Typing *typing, Expression *value, bool by_murmur) {
         return hive_apply_named(typing, "hash_sequence", code,
                                 EXPRESSIONS(hive_transform(typing, value, each)));
     }
-    Type entry = {.kind = TYPE_STRUCT, .fields = type.fields};
-    Expression *whole = type.kind == TYPE_MAP ? hive_item(typing, entry) : value;
-    Expressions fields = {0};
-    for (size_t i = 0; i < type.fields.count; i++) {
-        Expression *field = hive_field(typing, whole, i);
-        vector_push(typing->arena, &fields, field);
-    }
     if (type.kind == TYPE_STRUCT) {
+        Expressions fields = {0};
+        for (size_t i = 0; i < type.fields.count; i++) {
+            Expression *field = hive_field(typing, value, i);
+            vector_push(typing->arena, &fields, field);
+        }
         return hash_of_all(typing, fields, by_murmur);
     }
+    /* Hive hashes a map's values in the older way, whichever it uses for the keys. */
+    Type entry = {.kind = TYPE_STRUCT, .fields = type.fields};
+    Expression *item = hive_item(typing, entry);
     Expression *entries = hive_native(typing, "map_entries($1)", type_array(typing->arena, entry),
                                       EXPRESSIONS(value));
-    Expression *each = hive_native(typing, "xor($1,$2)", code,
-                                   EXPRESSIONS(hash_of(typing, fields.items[0], by_murmur),
-                                               hash_of(typing, fields.items[1], false)));
+    Expression *each =
+        hive_native(typing, "xor($1,$2)", code,
+                    EXPRESSIONS(hash_of(typing, hive_field(typing, item, 0), by_murmur),
+                                hash_of(typing, hive_field(typing, item, 1), false)));
     return hive_apply_named(typing, "hash_sum", code,
                             EXPRESSIONS(hive_transform(typing, entries, each)));
 }

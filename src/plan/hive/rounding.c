@@ -49,7 +49,7 @@ static Value round_real(Call *call, Value value, int64_t places, Direction direc
     int64_t dropped = MAXIMUM(-number.exponent - places, 0);
     Int128 kept = drop_digits(number.digits, dropped, direction);
     buffer_printf(call->buffer, "%llde%lld", (long long)(value.real < 0 ? -kept : kept),
-                  (long long)(number.exponent + dropped));
+                  (long long)dropped + number.exponent);
     double real = number_to_double(call, value_text_slice(buffer_slice(call->buffer)));
     return value_double(is_float ? (float)real : real);
 }

@@ -4,7 +4,6 @@
 #include "plan/typing/number.h"
 
 #include <ctype.h>
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -131,10 +130,10 @@ bool hive_parse_double(Slice text, double *real) {
     }
     Slice rest = {text.data + numeral.text.length, text.length - numeral.text.length};
     take(&rest, "dDfF");
-    *real = numeral_to_double(&numeral);
-    /* That stops at the greatest double, where Java goes on to infinity. */
-    *real = fabs(*real) == DBL_MAX && numeral.exponent != DBL_MAX_10_EXP ? copysign(INFINITY, *real)
-                                                                         : *real;
+    Buffer digits = {0};
+    buffer_append_slice(&digits, numeral.text);
+    *real = strtod(buffer_text(&digits), NULL);
+    buffer_release(&digits);
     return rest.length == 0;
 }
 

@@ -211,8 +211,9 @@ Expression *typing_call(Typing *typing, const char *name, Expressions arguments,
     }
     const Function *function = find_callable(typing->arena, name);
     if (!function) {
+        bool qualifies = typing->database && !strchr(name, '.');
         error_set(error, ERROR_UNKNOWN_FUNCTION, "FUNCTION %s%s%s does not exist",
-                  typing->database ? typing->database : "", typing->database ? "." : "", name);
+                  qualifies ? typing->database : "", qualifies ? "." : "", name);
         return NULL;
     }
     if (!function_takes_count(function, arguments.count)) {
