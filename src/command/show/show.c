@@ -2,6 +2,7 @@
 
 #include "command/catalog.h"
 #include "command/diagnose.h"
+#include "command/function.h"
 #include "command/lake.h"
 #include "command/process.h"
 #include "command/show/parts.h"
@@ -36,6 +37,7 @@ static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_PROCESSLIST] = command_show_processes,
     [SHOW_PARAMETERS] = show_parameters,
     [SHOW_SYNC_STATUS] = command_sync,
+    [SHOW_FUNCTIONS] = command_show_functions,
     [SHOW_ENGINES] = show_information,
     [SHOW_CHARACTER_SETS] = show_information,
     [SHOW_TRIGGERS] = show_information,
