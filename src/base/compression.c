@@ -235,3 +235,49 @@ bool decompress_all(Codec codec, Slice input, size_t limit, Buffer *output, Erro
     end_member(&decompressor);
     return good;
 }
+
+struct Compressor {
+    Codec codec;
+    struct libdeflate_compressor *deflate;
+    ZSTD_CCtx *zstd;
+};
+
+static void release_compressor(void *object) {
+    Compressor *compressor = object;
+    libdeflate_free_compressor(compressor->deflate);
+    ZSTD_freeCCtx(compressor->zstd);
+}
+
+Compressor *compressor_create(Arena *arena, Codec codec) {
+    if (codec == CODEC_NONE) {
+        return NULL;
+    }
+    Compressor *compressor = arena_new(arena, Compressor);
+    *compressor = (Compressor){
+        .codec = codec,
+        .deflate = codec == CODEC_DEFLATE ? libdeflate_alloc_compressor(1) : NULL,
+        .zstd = codec == CODEC_ZSTD ? ZSTD_createCCtx() : NULL,
+    };
+    arena_defer(arena, release_compressor, compressor);
+    return compressor;
+}
+
+bool compress_block(Compressor *compressor, Slice input, Buffer *output) {
+    size_t room = snappy_max_compressed_length(input.length);
+    char *bytes = buffer_reserve(output, room);
+    size_t length = 0;
+    if (compressor->deflate) {
+        length =
+            libdeflate_deflate_compress(compressor->deflate, input.data, input.length, bytes, room);
+    } else if (compressor->zstd) {
+        length = ZSTD_compressCCtx(compressor->zstd, bytes, room, input.data, input.length, 1);
+        length = ZSTD_isError(length) ? 0 : length;
+    } else if (compressor->codec == CODEC_SNAPPY) {
+        length = snappy_compress(input.data, input.length, bytes, &room) == SNAPPY_OK ? room : 0;
+    } else if (compressor->codec == CODEC_LZ4 && room <= INT_MAX) {
+        length = (size_t)LZ4_compress_default(input.data, bytes, (int)input.length, (int)room);
+    }
+    bool shrank = length > 0 && length < input.length;
+    output->length += shrank ? length : 0;
+    return shrank;
+}

@@ -1,4 +1,4 @@
-/* Decompression, by each codec's own library. */
+/* Compression and decompression, by each codec's own library. */
 #pragma once
 
 #include "base/buffer.h"
@@ -36,3 +36,9 @@ MUST_USE bool decompressor_step(Decompressor *decompressor, Slice *input, Buffer
                                 size_t room, Error *error);
 /* Fails if the input ended inside a member. */
 MUST_USE bool decompressor_finish(const Decompressor *decompressor, Error *error);
+
+/* For one thread, and the block codecs above. NULL for CODEC_NONE. The arena owns it. */
+typedef struct Compressor Compressor;
+Compressor *compressor_create(Arena *arena, Codec codec);
+/* Appends one block, at a fast level. False, with nothing appended, if it would be no smaller. */
+MUST_USE bool compress_block(Compressor *compressor, Slice input, Buffer *output);

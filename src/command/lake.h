@@ -15,6 +15,8 @@ MUST_USE bool command_lake_drop_table(Command *command, const char *catalog, con
                                       const char *table, Error *error);
 MUST_USE bool command_lake_alter_table(Command *command, Error *error);
 MUST_USE bool command_lake_rename_table(Command *command, Error *error);
+/* Of any catalog. */
+MUST_USE bool command_analyze_tables(Command *command, Error *error);
 /* MSCK REPAIR TABLE. */
 MUST_USE bool command_lake_repair_table(Command *command, Error *error);
 

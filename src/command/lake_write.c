@@ -5,6 +5,7 @@
 #include "catalog/locations.h"
 #include "db/quote.h"
 #include "engine/engine.h"
+#include "plan/hive/text_form.h"
 #include "table/hive/partition.h"
 
 #include <string.h>
@@ -124,6 +125,7 @@ bool lake_write_rows(LakeWrite *write, const LakeRows *rows, Error *error) {
         .name_file = name_file,
         .context = &(Fanning){write, rows},
     };
+    request.shape.append_text = hive_append_value;
     const char *query = engine_sql(rows->binder, rows->query, error);
     if (!query || !read_target_size(&rows->shape, &request.target_size, error)) {
         return false;

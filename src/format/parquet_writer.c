@@ -1,11 +1,8 @@
 /* Parquet files as Hive, Spark and Iceberg expect them. DuckDB does the encoding. */
-#include "base/calendar.h"
 #include "db/bridge/parquet_encoder.h"
 #include "db/files.h"
 #include "db/quote.h"
 #include "format/writer.h"
-
-#include <inttypes.h>
 
 enum {
     ROW_GROUP_ROWS = 122880
@@ -36,16 +33,10 @@ static const char *instant_sql(Arena *arena, const char *value, const TimeZone *
 static const char *iceberg_sql(Arena *arena, const char *sql, Type type) {
     switch (type.kind) {
     case TYPE_TIME:
-        return arena_printf(arena,
-                            "CASE WHEN %s NOT BETWEEN 0 AND %" PRId64 " THEN error('[tarn:%d] An "
-                            "Iceberg time must lie between 00:00:00 and 23:59:59.999999') ELSE "
-                            "TIME '00:00:00' + to_microseconds(%s) END",
-                            sql, MICROS_PER_DAY - 1, ERROR_INCORRECT_VALUE, sql);
+        return arena_printf(arena, "(TIME '00:00:00' + to_microseconds(%s))",
+                            writer_checked_sql(arena, sql, type));
     case TYPE_BINARY:
-        return arena_printf(arena,
-                            "CASE WHEN octet_length(%s) <> %u THEN error('[tarn:%d] A fixed[%u] "
-                            "value must have exactly that many bytes') ELSE %s END",
-                            sql, type.length, ERROR_INCORRECT_VALUE, type.length, sql);
+        return writer_checked_sql(arena, sql, type);
     case TYPE_UUID:
         return arena_printf(arena, "%s::UUID", sql);
     case TYPE_VARIANT:

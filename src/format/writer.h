@@ -22,6 +22,8 @@ typedef struct FileShape {
      * in this zone. NULL with `iceberg`. */
     const TimeZone *zone;
     bool spark_types; /* DATETIME is Spark's TIMESTAMP_NTZ, not Hive's timestamp */
+    /* For text files: appends a number, boolean or time as Hive prints it. */
+    void (*append_text)(Buffer *text, Value value);
 } FileShape;
 
 enum {
@@ -51,5 +53,8 @@ struct WriterFormat {
     /* Optional, after `close`: those of the scalar that these fields lead to through structs. */
     uint64_t (*column_size)(const void *file, const TextList *path);
 };
+
+/* For `stored_sql`: the value itself, unless it is outside Iceberg's type. NULL if none can be. */
+const char *writer_checked_sql(Arena *arena, const char *sql, Type type);
 
 extern const WriterFormat parquet_writer;

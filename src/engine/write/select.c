@@ -66,7 +66,8 @@ static void append_key_names(Buffer *sql, const WriteKeys *keys) {
     for (size_t i = 0; i < keys->count; i++) {
         buffer_printf(sql, "%sk%zu, 'ASC NULLS FIRST'", i > 0 ? ", " : ", create_sort_key(", i);
     }
-    buffer_append_text(sql, keys->count > 0 ? ")" : "");
+    /* Without a string among them, short keys would give a BIGINT. */
+    buffer_append_text(sql, keys->count > 0 ? ", '', 'ASC NULLS FIRST')" : "");
 }
 
 /* The rows with their keys, in order. */

@@ -65,3 +65,21 @@ void charset_decode(Charset *charset, Slice input, Buffer *output) {
     }
     convert(charset, NULL, &left, output);
 }
+
+bool charset_encode(const char *name, Slice text, Buffer *output, Error *error) {
+    Charset charset = {iconv_open(name, "UTF-8")};
+    if ((intptr_t)charset.state == -1) {
+        return fail(error, ERROR_NOT_SUPPORTED, "Tarn does not support writing text as %s", name);
+    }
+    char *next = (char *)text.data;
+    size_t left = text.length;
+    int failure = E2BIG;
+    while (left > 0 && failure == E2BIG) {
+        failure = convert(&charset, &next, &left, output);
+    }
+    iconv_close(charset.state);
+    Slice rest = {next, utf8_valid_length((Slice){next, MINIMUM(left, 12)})};
+    return left == 0 || fail(error, ERROR_INVALID_CHARACTERS,
+                             "The character set %s lacks the first character of '%.*s'", name,
+                             SLICE_FORMAT(rest));
+}

@@ -3,7 +3,9 @@
 #include "format/avro/avro.h"
 #include "format/json/json.h"
 #include "format/orc/orc.h"
+#include "format/orc/writer.h"
 #include "format/text/text.h"
+#include "format/text/writer.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>
@@ -35,6 +37,8 @@ static const HiveFormat formats[] = {
         .output_format = HIVE_IO "orc.OrcOutputFormat",
         .provider = "orc",
         .format = &orc_format,
+        .writer = &orc_writer,
+        .compression_key = "orc.compress",
         .match = MATCH_BY_NAME_UNLESS_UNNAMED,
     },
     {
@@ -52,18 +56,21 @@ static const HiveFormat formats[] = {
         .is_default_serde = true,
         .serde = HIVE_SERDE "lazy.LazySimpleSerDe",
         .format = &lazy_simple_format,
+        .writer = &lazy_simple_writer,
         LINE_FILES,
     },
     {
         .name = "TEXTFILE",
         .serde = HIVE_SERDE "MultiDelimitSerDe",
         .format = &multi_delimit_format,
+        .writer = &multi_delimit_writer,
         LINE_FILES,
     },
     {
         .name = "TEXTFILE",
         .serde = HIVE_SERDE "OpenCSVSerde",
         .format = &open_csv_format,
+        .writer = &open_csv_writer,
         LINE_FILES,
     },
     {
