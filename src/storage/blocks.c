@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_MEMORY_BYTES (UINT64_C(256) << 20)
+#define DEFAULT_MEMORY_BYTES (UINT64_C(512) << 20)
 #define DEFAULT_DISK_BYTES (UINT64_C(10) << 30)
 #define LARGEST_FILE (UINT64_C(1) << 44)
 

@@ -305,6 +305,11 @@ static bool remove_table(Records *records, const char *database, const char *nam
             vector_push(records->arena, folders, partitions.items[i].storage.location);
         }
     }
+    for (size_t i = 0; i < folders->count; i++) {
+        if (!embedded_check_may_delete(records, folders->items[i], error)) {
+            return false;
+        }
+    }
     return delete_table_record(records, table, error) &&
            records_delete(records, embedded_statistics_of(records->arena, table), NULL, error) &&
            records_delete(records, (RecordParent){table->database, table->name}, NULL, error);

@@ -15,7 +15,8 @@ bool records_begin(MetaCall *call, bool changing, Records *records, Error *error
         .arena = call->arena,
         .options = options,
         .link = options->driver->begin(options->driver, call, changing, error),
-        .access = storage_access(call->arena, options->storage, NULL),
+        .access = call->access ? storage_access_child(call->arena, call->access, NULL)
+                               : storage_access(call->arena, options->storage, NULL),
         .changing = changing,
     };
     return records->link != NULL;
@@ -151,6 +152,11 @@ bool embedded_make_location(Records *records, const char **location, Error *erro
     StorageEntry entry = {0};
     return *location && storage_stat(records->access, records->arena, *location, &entry, error) &&
            (entry.kind == ENTRY_FOLDER || storage_make_folder(records->access, *location, error));
+}
+
+bool embedded_check_may_delete(Records *records, const char *location, Error *error) {
+    return !location || storage_check_write(records->access, location, error) ||
+           error->code != ERROR_LOCATION_ACCESS_DENIED;
 }
 
 void embedded_delete_files(Records *records, const char *location) {

@@ -101,5 +101,7 @@ bool embedded_find_function(MetaCall *call, const char *database, const char *na
                             MetaFunction **function, Error *error);
 bool embedded_create_function(MetaCall *call, const MetaFunction *function, Error *error);
 bool embedded_drop_function(MetaCall *call, const char *database, const char *name, Error *error);
+/* Before a drop: only a missing right on the location stops it. */
+MUST_USE bool embedded_check_may_delete(Records *records, const char *location, Error *error);
 /* After the drop has committed; as in Hive, a failure is only logged. */
 void embedded_delete_files(Records *records, const char *location);
