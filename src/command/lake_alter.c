@@ -1,5 +1,6 @@
 /* ALTER TABLE and RENAME TABLE in an external catalog. */
 #include "command/lake_alter.h"
+#include "command/iceberg/iceberg.h"
 
 #include "catalog/sync/sync.h"
 #include "command/lake.h"
@@ -331,6 +332,9 @@ bool command_lake_alter_table(Command *command, Error *error) {
         return change_under_lock(&target, &statement->actions.items[0].new_table, error);
     }
     const MetaTable *definition = lake_find_target(&target, "alter", error);
+    if (definition && iceberg_is_table(definition)) {
+        return command_iceberg_alter_table(&target, error);
+    }
     return definition && change_under_lock(&target, NULL, error);
 }
 

@@ -2,6 +2,7 @@
 #include "command/lake_create.h"
 #include "base/calendar.h"
 #include "catalog/sync/sync.h"
+#include "command/iceberg/iceberg.h"
 #include "command/lake.h"
 #include "command/lake_columns.h"
 #include "metastore/hive_type.h"
@@ -11,18 +12,13 @@
 
 static const char *unsupported_clause(const CreateTableStatement *statement) {
     const LakeOptions *lake = &statement->lake;
-    const char *table_type = properties_get(&lake->properties, "table_type");
     const char *collation = statement->options.collation;
     const struct {
         bool present;
         const char *name;
     } clauses[] = {
-        {lake->stored_by && name_equals(lake->stored_by, "iceberg"), "STORED BY ICEBERG"},
         {lake->stored_by || properties_get(&lake->properties, "storage_handler"), "STORED BY"},
-        {properties_get(&lake->properties, "metadata_location") ||
-             (table_type && name_equals(table_type, "iceberg")),
-         "an Iceberg table"},
-        {lake->partition_transforms.count > 0, "PARTITIONED BY SPEC"},
+        {lake->partition_transforms.count > 0, "PARTITIONED BY SPEC without STORED BY ICEBERG"},
         {hive_flag(&lake->properties, "transactional"), "creating a transactional table"},
         {statement->like.table != NULL, "CREATE TABLE ... LIKE"},
         {statement->temporary, "a TEMPORARY table"},
@@ -183,16 +179,23 @@ bool lake_define_table(LakeTarget *target, const CreateTableStatement *statement
            define_columns(target, statement, table, error);
 }
 
+static bool create(LakeTarget *target, const CreateTableStatement *statement, Error *error) {
+    if (command_iceberg_is_wanted(target, statement)) {
+        return command_iceberg_create_table(target, error);
+    }
+    MetaTable table = {0};
+    return statement->query ? lake_create_from_query(target, error)
+                            : lake_define_table(target, statement, &table, error) &&
+                                  metastore_create_table(&target->call, &table, error);
+}
+
 bool command_lake_create_table(Command *command, Error *error) {
     const CreateTableStatement *statement = command->statement->create_table;
     LakeTarget target = {0};
-    MetaTable table = {0};
     if (!lake_begin_change(command, statement->name, &target, error)) {
         return false;
     }
-    bool created = statement->query ? lake_create_from_query(&target, error)
-                                    : lake_define_table(&target, statement, &table, error) &&
-                                          metastore_create_table(&target.call, &table, error);
+    bool created = create(&target, statement, error);
     if (created || error->code != ERROR_TABLE_EXISTS || !statement->if_not_exists) {
         return created;
     }

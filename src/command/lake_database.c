@@ -1,5 +1,6 @@
 /* CREATE DATABASE, DROP DATABASE and DROP TABLE in an external catalog. */
 #include "catalog/sync/sync.h"
+#include "command/iceberg/iceberg.h"
 #include "command/lake.h"
 #include "command/lake_target.h"
 #include "metastore/hive_type.h"
@@ -47,6 +48,9 @@ static bool check_droppable(LakeTarget *target, const MetaTable *table, Error *e
 }
 
 static bool drop_table(LakeTarget *target, const MetaTable *table, Error *error) {
+    if (iceberg_is_table(table)) {
+        return command_iceberg_drop_table(target, table, error);
+    }
     return metastore_drop_table(&target->call, table->database, table->name, hive_owns_files(table),
                                 error);
 }

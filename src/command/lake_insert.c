@@ -1,5 +1,6 @@
 /* INSERT and TRUNCATE on a Hive table. */
 #include "command/lake_insert.h"
+#include "command/iceberg/iceberg.h"
 
 #include "command/lake.h"
 #include "table/hive/partition.h"
@@ -150,6 +151,9 @@ bool command_lake_insert(Command *command, Error *error) {
     if (!definition) {
         return false;
     }
+    if (iceberg_is_table(definition)) {
+        return command_iceberg_insert(&insert.target, statement, error);
+    }
     Binder *binder = binder_create(command->session, command->arena, command->parameters);
     return lake_insert_bind(&insert, definition, binder, statement, error) &&
            lake_write_end(&insert.write, lake_insert_stage(&insert, error), error);
@@ -163,6 +167,9 @@ bool command_lake_truncate(Command *command, Error *error) {
     const MetaTable *definition = lake_find_target(&target, "truncate", error);
     if (!definition) {
         return false;
+    }
+    if (iceberg_is_table(definition)) {
+        return command_iceberg_truncate(&target, error);
     }
     const HiveTable *hive = lake_open_definition(&target, definition, "truncate", error);
     if (!hive || !hive_check_changeable(hive, error)) {
