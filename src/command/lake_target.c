@@ -37,6 +37,7 @@ bool lake_begin_change(Command *command, TableName name, LakeTarget *target, Err
     };
     target->catalog = catalog;
     target->access = locations_access(session, command->arena);
+    target->call.access = target->access;
     return true;
 }
 
