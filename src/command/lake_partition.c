@@ -1,11 +1,13 @@
 /* ALTER TABLE on partitions, MSCK REPAIR TABLE and SHOW PARTITIONS. */
 #include "base/map.h"
+#include "command/external.h"
 #include "command/lake.h"
 #include "command/lake_alter.h"
 #include "metastore/cache.h"
 #include "metastore/partition_name.h"
 #include "table/hive/partition.h"
 #include "table/hive/statistics.h"
+#include "table/odps/table.h"
 
 enum {
     REPAIR_BATCH = 500 /* partitions in one call, which must end within SOCKET_TIMEOUT */
@@ -274,6 +276,9 @@ bool command_lake_show_partitions(Command *command, Error *error) {
     const Table *table = lake_shown_table(command, error);
     if (!table) {
         return false;
+    }
+    if (odps_table_of(table)) {
+        return command_show_odps_partitions(command, table, error);
     }
     const HiveTable *hive = hive_table_of(table);
     if (!hive) {
