@@ -408,6 +408,10 @@ static bool bind_merge(Changing *changing, const Node *node, Error *error) {
         return false;
     }
     merging.source = bind_marked_source(scope->parent, merge->source, error);
+    if (merging.source && name_equals(merging.source->alias, changing->target->alias)) {
+        return fail(error, ERROR_DUPLICATE_ALIAS, "Not unique table/alias: '%s'",
+                    merging.source->alias);
+    }
     if (!merging.source || !join_sides(&merging, merge, error)) {
         return false;
     }

@@ -70,6 +70,19 @@ def test_create_as_select(table):
     assert len(table.metadata["snapshots"]) == 1
 
 
+def test_show_create_table_makes_the_same_table_again(table):
+    table.create(
+        "id INT NOT NULL, at DATETIME, s STRUCT<k: STRING>",
+        "PARTITIONED BY SPEC (bucket(4, id), day(at), `s.k`)",
+        version=3,
+    )
+    before = table.metadata
+    ((_, definition),) = table.rows("SHOW CREATE TABLE {t}")
+    table.run("DROP TABLE {t}", definition)
+    for key in ("format-version", "location", "schemas", "partition-specs", "properties"):
+        assert table.metadata[key] == before[key]
+
+
 def test_a_failed_create_as_select_leaves_nothing(table, tmp_path):
     table.error(
         f"CREATE TABLE {{t}} STORED BY ICEBERG LOCATION 'file:{tmp_path}' "

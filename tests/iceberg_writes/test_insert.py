@@ -136,21 +136,18 @@ def test_time_uuid_and_fixed_as_pyiceberg_reads_them(table, metastore):
     assert refusal.code == 1235 and "fixed" in refusal.message
 
 
-def test_variant_and_defaults_in_version_3(table):
+def test_defaults_in_version_3(table):
     table.create("id INT, note STRING DEFAULT 'none'", version=3)
-    table.spark("ALTER TABLE {t} ADD COLUMN v VARIANT AFTER id")
     table.run(
-        """INSERT INTO {t} (id, v) VALUES (1, '{"a": [1, "x"]}')""",
-        "ALTER TABLE {t} ADD COLUMN day DATE NOT NULL DEFAULT '2025-01-14'",
-        "INSERT INTO {t} VALUES (2, NULL, DEFAULT, '2026-01-01')",
+        "INSERT INTO {t} (id) VALUES (1)",
+        "ALTER TABLE {t} ADD COLUMN at DATETIME NOT NULL DEFAULT '2025-01-14 12:00:00'",
+        "ALTER TABLE {t} ALTER COLUMN note SET DEFAULT 'later'",
+        "INSERT INTO {t} VALUES (2, DEFAULT, '2026-01-01')",
     )
-    assert table.spark("SELECT id, to_json(v), note, day FROM {t} ORDER BY 1") == [
-        (1, '{"a":[1,"x"]}', "none", date(2025, 1, 14)),
-        (2, None, "none", date(2026, 1, 1)),
+    assert table.agreed() == [
+        (1, "none", datetime(2025, 1, 14, 12)),
+        (2, "later", datetime(2026, 1, 1)),
     ]
-    refusal = table.error("UPDATE {t} SET id = 5")
-    assert refusal.code == 1235 and "VARIANT" in refusal.message
-    assert table.run("DELETE FROM {t} WHERE id = 1") == 1
 
 
 def test_a_wall_clock_time_is_kept_and_an_instant_is_converted(table):

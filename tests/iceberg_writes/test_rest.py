@@ -1,8 +1,11 @@
 """Catalogs of TYPE REST, against Iceberg's own REST catalog server."""
 
+import json
 from contextlib import ExitStack
+from urllib.request import Request, urlopen
 
 import pytest
+from pyarrow.parquet import ParquetFile
 
 from tests.bed.rest import RestCatalog, RestGateway, refusal
 from tests.bed.spark import spark_rows
@@ -92,6 +95,42 @@ def test_spark_reads_what_tarn_wrote(rest, in_spark, connect, version):
     assert client.rows("SELECT * FROM b ORDER BY 1") == expected
     client.run("DROP TABLE b PURGE", f"DROP DATABASE {database}")
     assert not files_under(rest.warehouse / database)
+
+
+def test_variants_are_written_but_never_rewritten(rest, in_spark, connect):
+    """Here, because Spark cannot keep such a column in a Hive Metastore."""
+    client = connect(rest.uri)
+    table = f"{{c}}.{client.use_fresh_database()}.t"
+    in_spark(f"CREATE TABLE {table} (id INT, v VARIANT) TBLPROPERTIES ('format-version' = '3')")
+    client.execute("""INSERT INTO t VALUES (1, '{"a": [1, "x"]}'), (2, NULL), (3, '7')""")
+    assert client.execute("DELETE FROM t WHERE id = 3") == 1
+    rows = in_spark(f"SELECT id, to_json(v) FROM {table} ORDER BY 1")
+    assert rows == [(1, '{"a":[1,"x"]}'), (2, None)]
+    for sql in ("UPDATE t SET id = 5", "OPTIMIZE TABLE t"):
+        failure = client.error(sql)
+        assert failure.code == 1235 and "VARIANT" in failure.message
+
+
+def test_nanoseconds_are_written_but_never_rewritten(rest, connect):
+    client = connect(rest.uri)
+    database = client.use_fresh_database()
+    field = {"id": 1, "name": "at", "type": "timestamp_ns", "required": False}
+    schema = {"type": "struct", "fields": [field]}
+    request = {"name": "t", "schema": schema, "properties": {"format-version": "3"}}
+    url = f"{rest.uri}/v1/namespaces/{database}/tables"
+    urlopen(
+        Request(url, json.dumps(request).encode(), {"Content-Type": "application/json"})
+    ).close()
+    client.run(
+        "ALTER TABLE t SET PARTITION SPEC (hour(at))",
+        "INSERT INTO t VALUES ('1970-01-01 01:00:00.000001')",
+    )
+    (file,) = (rest.warehouse / database).rglob("*.parquet")
+    assert file.parent.name == "at_hour=1970-01-01-01"
+    assert ParquetFile(file).read()["at"].cast("int64").to_pylist() == [3600 * 10**9 + 1000]
+    assert client.one("SELECT count(*) FROM t WHERE at > '1970-01-01 01:00:00'") == 1
+    client.error("INSERT INTO t VALUES ('2300-01-01')")
+    assert "nanoseconds" in client.error("UPDATE t SET at = NULL").message
 
 
 def test_a_prefix_from_the_keys_or_the_configuration_and_pages(rest, connect):

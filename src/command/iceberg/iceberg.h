@@ -17,6 +17,10 @@ MUST_USE bool command_iceberg_truncate(LakeTarget *lake, Error *error);
 MUST_USE bool command_iceberg_insert(LakeTarget *lake, const InsertStatement *statement,
                                      Error *error);
 
+/* For SHOW CREATE TABLE: " PARTITIONED BY SPEC (...) STORED BY ICEBERG", and TBLPROPERTIES. */
+const char *command_iceberg_shown_format(Arena *arena, const IcebergTable *table);
+Properties command_iceberg_shown_properties(Arena *arena, const IcebergTable *table);
+
 /* For the dispatcher: UPDATE, DELETE and MERGE, whichever kind of table they change. */
 MUST_USE bool command_change_rows(Command *command, Error *error);
 MUST_USE bool command_describe_change(Command *command, Error *error);

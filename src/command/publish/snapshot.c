@@ -279,7 +279,7 @@ const LocalTable *publish_lock_table(Command *command, const char *database, con
         local_find_table(session->instance->local, command->arena, database, name);
     if (resolve_temporary(session, command->arena,
                           (ObjectName){INTERNAL_CATALOG, database, name}) ||
-        (table && table->view)) {
+        (table && (table->view || table->external))) {
         error_set(error, ERROR_WRONG_OBJECT,
                   "'%s.%s' is a view, or is temporary or external, and only a base table can be "
                   "published",

@@ -2,6 +2,7 @@
 #include "base/calendar.h"
 #include "engine/iceberg/files.h"
 #include "format/avro/writer.h"
+#include "table/iceberg/write/types.h"
 
 #include <string.h>
 #include <unicode/utf8.h>
@@ -55,20 +56,9 @@ static void add_bound(Items *items, int32_t id, const Buffer *bound) {
     items->count++;
 }
 
-static const char *dotted_name(Arena *arena, const IcebergFields *fields, int32_t id) {
-    for (size_t i = 0; i < fields->count; i++) {
-        const IcebergField *field = &fields->items[i];
-        const char *inner = field->id == id ? NULL : dotted_name(arena, &field->type.fields, id);
-        if (field->id == id || inner) {
-            return inner ? arena_printf(arena, "%s.%s", field->name, inner) : field->name;
-        }
-    }
-    return NULL;
-}
-
 static int64_t mode_of(Arena *arena, const IcebergMetadata *metadata, const IcebergSchema *schema,
                        int32_t id) {
-    const char *name = dotted_name(arena, &schema->fields, id);
+    const char *name = iceberg_dotted_name(arena, &schema->fields, id);
     const char *mode = properties_get(
         &metadata->properties, arena_printf(arena, MODE_PREFIX "column.%s", name ? name : ""));
     mode = mode ? mode : properties_get(&metadata->properties, MODE_PREFIX "default");

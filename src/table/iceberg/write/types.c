@@ -134,3 +134,15 @@ json_t *iceberg_value_json(Arena *arena, Value value) {
     }
     return json_stringn(buffer_text(text), text->length);
 }
+
+const char *iceberg_dotted_name(Arena *arena, const IcebergFields *fields, int32_t id) {
+    for (size_t i = 0; i < fields->count; i++) {
+        const IcebergField *field = &fields->items[i];
+        const char *inner =
+            field->id == id ? NULL : iceberg_dotted_name(arena, &field->type.fields, id);
+        if (field->id == id || inner) {
+            return inner ? arena_printf(arena, "%s.%s", field->name, inner) : field->name;
+        }
+    }
+    return NULL;
+}

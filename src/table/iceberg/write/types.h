@@ -18,3 +18,5 @@ json_t *iceberg_fields_json(IcebergNumbering *numbering, const Fields *fields, E
 bool iceberg_can_promote(Arena *arena, const json_t *from, const json_t *to);
 /* A scalar default. */
 json_t *iceberg_value_json(Arena *arena, Value value);
+/* "a.b" for a nested field; NULL if none has the id. */
+const char *iceberg_dotted_name(Arena *arena, const IcebergFields *fields, int32_t id);
