@@ -68,11 +68,13 @@ static bool open_local(Instance *instance, Error *error) {
     return opened;
 }
 
-static bool open_modules(Instance *instance, Error *error) {
+static bool open_modules(Instance *instance, const SiteCatalog *site, Error *error) {
     instance->users = users_open(instance->database, error);
     instance->locations = instance->users ? locations_open(instance, error) : NULL;
     instance->registry = instance->locations ? registry_open(instance, error) : NULL;
-    instance->sync = instance->registry ? sync_open(instance, error) : NULL;
+    instance->sync = instance->registry && registry_configure(instance->registry, site, error)
+                         ? sync_open(instance, error)
+                         : NULL;
     instance->hive_writes = instance->sync ? hive_writes_open(instance, error) : NULL;
     return instance->hive_writes != NULL;
 }
@@ -90,8 +92,9 @@ Instance *instance_open(const InstanceOptions *options, Error *error) {
         .sessions = sessions_create(),
         .admission = admission_create(),
     };
-    if (!open_files(instance, error) || !open_local(instance, error) ||
-        !open_modules(instance, error)) {
+    SiteCatalog site;
+    if (!site_read(arena, &instance->options, &site, error) || !open_files(instance, error) ||
+        !open_local(instance, error) || !open_modules(instance, &site, error)) {
         instance_close(instance);
         return NULL;
     }

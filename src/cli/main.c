@@ -1,5 +1,6 @@
 /* Picks the command, and reports its failure. */
 #include "cli/cli.h"
+#include "cli/restore.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,8 @@ static const char usage[] =
     "Usage: tarn serve --data DIR [options]   Serve MySQL clients\n"
     "       tarn sql [options]                A shell; or run a script from -e or standard input\n"
     "       tarn doctor CATALOG[.DB] [options]  Check each hop to a catalog, and each table\n"
+    "       tarn restore BACKUP --data DIR [--replace-original]\n"
+    "                                         Make a data folder from what BACKUP TO wrote\n"
     "       tarn demo [FOLDER]                Join a local table with a sample lake\n"
     "       tarn --help | --version\n"
     "\n"
@@ -16,7 +19,7 @@ static const char usage[] =
     "  --port N              Default 2881\n"
     "  --bind ADDRESS        Default 127.0.0.1; any other needs a password for root\n"
     "  --file-root DIR       Allow lake tables with file: paths under DIR; may be repeated\n"
-    "  --cache-memory SIZE   For blocks of remote files; default 256MB\n"
+    "  --cache-memory SIZE   For blocks of remote files; default 512MB\n"
     "  --cache-disk SIZE     The same, in the data folder; default 10GB, and 0 for none\n"
     "  --memory-limit SIZE   Such as 512MB or 8GB; default 80% of the machine's memory\n"
     "  --spill-limit SIZE    Disk for queries that outgrow memory; default half of what is free\n"
@@ -63,6 +66,9 @@ static bool run(Arena *arena, int argc, char **argv, Error *error) {
     }
     if (strcmp(argv[1], "doctor") == 0) {
         return cli_doctor(arena, argc - 1, argv + 1, error);
+    }
+    if (strcmp(argv[1], "restore") == 0) {
+        return cli_restore(arena, argc - 1, argv + 1, error);
     }
     if (strcmp(argv[1], "demo") == 0) {
         return cli_demo(arena, argc - 1, argv + 1, error);

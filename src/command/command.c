@@ -5,9 +5,11 @@
 #include "catalog/transaction.h"
 #include "command/account/account.h"
 #include "command/authorize.h"
+#include "command/backup.h"
 #include "command/catalog.h"
 #include "command/ddl/ddl.h"
 #include "command/external.h"
+#include "command/function.h"
 #include "command/lake.h"
 #include "command/location.h"
 #include "command/process.h"
@@ -92,6 +94,9 @@ static const struct {
     [NODE_SHOW_LOCATIONS] = {.run = command_location},
     [NODE_SHOW_CREATE_LOCATION] = {.run = command_location},
     [NODE_SHOW_FILES] = {.run = command_location},
+    [NODE_CREATE_FUNCTION] = {.run = command_create_function, .defines = true},
+    [NODE_DROP_FUNCTION] = {.run = command_drop_function, .defines = true},
+    [NODE_BACKUP] = {.run = command_backup},
     [NODE_SET_CATALOG] = {.run = set_catalog},
     [NODE_REFRESH_CATALOG] = {.run = command_catalog},
     [NODE_REPAIR_TABLE] = {.run = command_lake_repair_table, .defines = true},

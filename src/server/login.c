@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "catalog/access.h"
 #include "catalog/parameters.h"
+#include "catalog/registry.h"
 #include "catalog/resolve.h"
 #include "server/protocol.h"
 #include "server/reply.h"
@@ -140,6 +141,10 @@ static bool enter(Client *client, const Handshake *handshake, const Account *acc
             handshake->user, (long long)limit);
     }
     access_refresh(session);
+    const char *first = registry_first_catalog(session->instance->registry);
+    if (first && access_may_on(session, PRIVILEGE_USE_CATALOG, securable_catalog(first))) {
+        session_use(session, first, "default");
+    }
     /* A default that is gone or forbidden must not shut the account out. */
     if (account->default_catalog && !resolve_use(session, account->default_catalog, NULL, error)) {
         session_warn(session, WARNING_WARNING, error->code, "%s", error->message);
