@@ -251,7 +251,8 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
     if (iceberg_inspected_name(arena, name.table) != name.table) {
         return fail(error, ERROR_NOT_UPDATABLE, "The metadata table %s is read-only", name.table);
     }
-    if (!resolve_external(session, arena, needed, resolved, error)) {
+    if (!resolve_external(session, arena, needed, resolved, error) ||
+        (resolved->lake && !metastore_check_writable(resolved->lake->context.store, error))) {
         return false;
     }
     return !resolved->placeholder ||

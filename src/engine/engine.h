@@ -7,7 +7,7 @@
 /* Streams a query's result, as bind_for_client shapes it, to the sink. */
 MUST_USE bool engine_run(Binder *binder, Query *query, RowSink *sink, Error *error);
 
-/* EXPLAIN: one text column, a row for each line. ANALYZE is refused. */
+/* EXPLAIN: one text column, a row for each line. With `analyze`, it runs the query. */
 MUST_USE bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink,
                              Error *error);
 
