@@ -172,6 +172,7 @@
     X(OBJECT_AUTHENTICATION, 11111, "HY000")                                                       \
     X(OBJECT_PERMISSION, 11112, "HY000")                                                           \
     X(OBJECT_STORE, 11113, "HY000")                                                                \
+    X(SPARK, 11130, "HY000")                                                                       \
     X(UNKNOWN_SNAPSHOT, 11121, "HY000")
 
 typedef enum ErrorCode {

@@ -69,6 +69,31 @@ static const ParameterDefinition definitions[PARAMETER_COUNT] = {
             .info = "the size at which audit.log is rotated; 0 for never",
             .most = INT32_MAX,
         },
+    [PARAMETER_SPARK_URI] =
+        {
+            .name = "spark_thrift_uri",
+            .default_value = "",
+            .info = "the Spark Thrift Server that queries are offloaded to: thrift://host:port",
+        },
+    [PARAMETER_SPARK_CATALOG] =
+        {
+            .name = "spark_catalog_name",
+            .default_value = "",
+            .info = "the HMS catalog whose metastore that Spark shares",
+        },
+    [PARAMETER_SPARK_ICEBERG_CATALOG] =
+        {
+            .name = "spark_iceberg_catalog",
+            .default_value = "spark_catalog",
+            .info = "Spark's own name for its catalog of that metastore's Iceberg tables",
+        },
+    [PARAMETER_SPARK_OFFLOAD_BYTES] =
+        {
+            .name = "spark_offload_bytes",
+            .default_value = "107374182400",
+            .info = "execution_engine = 'auto' offloads a query whose pruned input is larger",
+            .most = INT64_MAX,
+        },
 };
 
 struct Parameters {
