@@ -2,6 +2,7 @@
 
 #include "catalog/functions.h"
 #include "command/catalog.h"
+#include "plan/bind.h"
 
 static bool qualify(const Command *command, TableName given, ObjectName *name, Error *error) {
     *name = (ObjectName){given.catalog, given.database, given.table};
@@ -18,6 +19,8 @@ bool command_create_function(Command *command, Error *error) {
     const StoredFunction *function =
         functions_describe(session, command->arena, name, command->statement->text, error);
     return function &&
+           bind_check_function(binder_create(session, command->arena, (Values){0}), function,
+                               error) &&
            (functions_create(session, command->arena, function, routine->or_replace, error) ||
             command_forgive(command, routine->if_not_exists, ERROR_FUNCTION_EXISTS, error));
 }
