@@ -10,9 +10,11 @@
 #include "command/ddl/ddl.h"
 #include "command/external.h"
 #include "command/function.h"
+#include "command/iceberg/iceberg.h"
 #include "command/lake.h"
 #include "command/location.h"
 #include "command/process.h"
+#include "command/publish/publish.h"
 #include "command/query.h"
 #include "command/set.h"
 #include "command/show/show.h"
@@ -62,8 +64,12 @@ static const struct {
     bool defines; /* it commits the open transaction first, as MySQL's DDL does */
 } statements[] = {
     [NODE_INSERT] = {.run = command_modify},
-    [NODE_UPDATE] = {.run = command_modify},
-    [NODE_DELETE] = {.run = command_modify},
+    [NODE_UPDATE] = {.run = command_change_rows},
+    [NODE_DELETE] = {.run = command_change_rows},
+    [NODE_MERGE] = {.run = command_change_rows},
+    [NODE_OPTIMIZE_TABLE] = {.run = command_optimize},
+    [NODE_PUBLISH_TABLE] = {.run = command_publish, .defines = true},
+    [NODE_UNPUBLISH_TABLE] = {.run = command_publish, .defines = true},
     [NODE_CREATE_DATABASE] = {.run = command_create_database, .defines = true},
     [NODE_DROP_DATABASE] = {.run = command_drop_database, .defines = true},
     [NODE_USE] = {.run = use},
@@ -264,6 +270,9 @@ static bool describe(Command *command, Error *error) {
     Handler run = handler_of(command->statement);
     if (run == command_query) {
         return command_describe_query(command, error);
+    }
+    if (run == command_change_rows) {
+        return command_describe_change(command, error);
     }
     return run != command_modify || writes_lake(command->session, command->statement) ||
            command_describe_modify(command, error);
