@@ -54,7 +54,7 @@ def peak_megabytes(server):
 @part
 def odps_decode(bench):
     """A stream that pyodps wrote, of seven columns, replayed for half a million rows. Tarn gets it
-    over HTTP on one processor, which it shares with the service, and takes each column's greatest
+    over HTTP on one processor, and takes each column's greatest
     value; pyodps's compiled reader only decodes it, from memory. Then Tarn reads 16 times as many.
     """
     schema = Table(COLUMNS, []).schema()
@@ -65,7 +65,7 @@ def odps_decode(bench):
     def with_pyodps():
         return sum(1 for _ in range(16) for _ in reader_of(schema, stream))
 
-    with on_one_processor(), Replay(stream) as service, bench.server() as server:
+    with Replay(stream) as service, on_one_processor(), bench.server() as server:
         client = server.connect()
         client.use_fresh_database()
         sources = (service.create_table(COLUMNS, rows=range(RECORDED_ROWS * n)) for n in (16, 255))

@@ -3,6 +3,10 @@
 #include "format/key_set.h"
 #include "format/match.h"
 
+enum {
+    SELECTION_STEP = 32
+};
+
 /* A file's column, which the format is asked for once however many outputs it feeds. */
 typedef struct Input {
     size_t file_column;
@@ -134,7 +138,7 @@ UnitReader *reader_start(Arena *arena, const FileReader *reader, size_t unit,
         roaring_init_iterator(reader->deleted, &started->next_deleted);
     }
     if (reader->deleted || reader->keyed.count > 0) {
-        started->selection = arena_array(arena, uint32_t, BATCH_CAPACITY);
+        started->selection = arena_array(arena, uint32_t, BATCH_CAPACITY + SELECTION_STEP);
     }
     add_outputs(arena, started);
     return start_format(arena, started, unit, error) ? started : NULL;
@@ -183,39 +187,49 @@ static bool complete_output(const UnitReader *unit, size_t place, size_t count, 
     return true;
 }
 
-/* The work is for each deleted position, but for the one pass that writes the selection. */
-static size_t select_undeleted(UnitReader *unit, size_t count) {
+/* Appends the rows from `first` up to `end`. It writes in whole steps, which is faster than to stop
+ * exactly, and the selection has room for that. */
+static size_t select_rows(uint32_t *selection, size_t kept, uint32_t first, uint32_t end) {
+    for (uint32_t done = 0; first + done < end; done += SELECTION_STEP) {
+        for (uint32_t i = 0; i < SELECTION_STEP; i++) {
+            selection[kept + done + i] = first + done + i;
+        }
+    }
+    return kept + (end - first);
+}
+
+static size_t select_undeleted(UnitReader *unit, uint32_t count) {
     const int64_t *positions = unit->inner.positions;
     roaring_uint32_iterator_t *deleted = &unit->next_deleted;
-    bool is_deleted[BATCH_CAPACITY] = {0};
-    bool is_dense = (size_t)(positions[count - 1] - positions[0]) == count - 1;
     if (deleted->has_value && deleted->current_value < positions[0]) {
         roaring_move_uint32_iterator_equalorlarger(deleted, (uint32_t)positions[0]);
     }
-    for (size_t row = 0; deleted->has_value && deleted->current_value <= positions[count - 1];
+    size_t kept = 0;
+    uint32_t first = 0; /* of the rows since the last deleted one */
+    for (uint32_t row = 0; deleted->has_value && deleted->current_value <= positions[count - 1];
          roaring_advance_uint32_iterator(deleted)) {
-        row = is_dense ? (size_t)(deleted->current_value - positions[0]) : row;
+        /* Unless a filter has left gaps, this is the row; else it lies no further on. */
+        int64_t furthest = row + (deleted->current_value - positions[row]);
+        if (furthest >= row && furthest < count && positions[furthest] == deleted->current_value) {
+            row = (uint32_t)furthest;
+        }
         while (positions[row] < deleted->current_value) {
             row++;
         }
-        is_deleted[row] = positions[row] == deleted->current_value;
+        if (positions[row] == deleted->current_value) {
+            kept = select_rows(unit->selection, kept, first, row);
+            first = row + 1;
+        }
     }
-    size_t kept = 0;
-    for (uint32_t row = 0; row < count; row++) {
-        unit->selection[kept] = row;
-        kept += !is_deleted[row];
-    }
-    return kept;
+    return select_rows(unit->selection, kept, first, count);
 }
 
 static bool apply_deletes(UnitReader *unit, size_t count, Error *error) {
     const FileReader *reader = unit->reader;
     if (!reader->deleted) {
-        for (unit->selected_count = 0; unit->selected_count < count; unit->selected_count++) {
-            unit->selection[unit->selected_count] = (uint32_t)unit->selected_count;
-        }
+        unit->selected_count = select_rows(unit->selection, 0, 0, (uint32_t)count);
     } else if (unit->inner.positions[count - 1] <= UINT32_MAX) {
-        unit->selected_count = select_undeleted(unit, count);
+        unit->selected_count = select_undeleted(unit, (uint32_t)count);
     } else {
         return fail(error, ERROR_NOT_SUPPORTED,
                     "Cannot read '%s': it has deletes and over 2^32 rows; compact the table",

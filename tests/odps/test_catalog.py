@@ -210,11 +210,11 @@ def test_a_stream_that_always_breaks_is_an_error(db, service):
 
 
 def test_a_flipped_bit_never_gives_other_rows(db, service):
-    table = service.create_table(COLUMNS, rows=rows(3))
+    table = service.create_table(COLUMNS, rows=rows(9))
     use(db, service)
     expected = db.rows(f"SELECT * FROM {table}")
     outcomes = []
-    for place in range(90):
+    for place in range(-30, 60):
 
         def flip(body, headers, place=place):
             damaged = bytearray(body)

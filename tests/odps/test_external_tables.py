@@ -88,16 +88,16 @@ def test_bad_columns_are_refused_by_name(db, service):
 
 
 def test_a_value_is_read_exactly_or_not_at_all(db, service):
-    table = service.create_table(COLUMNS, rows=[[300, "abcde", Decimal("1.25")]])
-    name = external(db, service.properties(), table, "a TINYINT, b VARCHAR(4), c DECIMAL(9,1)")
+    table = service.create_table(COLUMNS, rows=[[300, "abcde", Decimal("1.25")]] * 50)
+    name = external(db, service.properties(), table, "a TINYINT, b VARCHAR(4), c DECIMAL(12,1)")
     for column in "abc":
         error = db.error(f"SELECT {column} FROM {name}")
         assert (error.code, f"'{column}'" in error.message) == (11051, True), error
     name = external(db, service.properties(), table, "a SMALLINT, b TEXT, c DECIMAL(20,4)")
-    assert db.one(f"SELECT * FROM {name}") == (300, "abcde", Decimal("1.25"))
+    assert db.one(f"SELECT DISTINCT * FROM {name}") == (300, "abcde", Decimal("1.25"))
     for values in ("1, 'abcdef', 1", "1, 'a', 1.125", "1, 'a', 10000"):
         assert db.error(f"INSERT INTO {name} VALUES (1, 'a', 1), ({values})").code == 11051
-    assert len(service.rows(table)[""]) == 1
+    assert len(service.rows(table)[""]) == 50
 
 
 def test_columns_follow_their_names_when_maxcompute_changes(db, service):

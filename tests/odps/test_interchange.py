@@ -131,3 +131,29 @@ def test_an_empty_table_and_an_overwrite_from_itself(db, project):
     db.execute(f"INSERT INTO {name} (n) VALUES (1), (2)")
     db.execute(f"INSERT OVERWRITE {name} SELECT n * 10, 'x' FROM {name} WHERE n > 1")
     assert download(properties, table) == [[20, "x"]]
+
+
+def test_values_on_both_sides_of_the_decoders_shortcuts(db, project):
+    """Short numbers and ASCII are decoded apart from the rest, but never near a stream's end."""
+    numbers = [0, -1, 64, 2**31 - 2, 2**31 - 1, 1 - 2**31, -(2**31), None]
+    prices = ["0", "-0.01", "5", "1E+3", "-9999999999999999.99", "123456789012345.6", "0.10"]
+    texts = [
+        "",
+        "a" * 7 + "é",
+        "b" * 8,
+        "é",
+        "c" * 127,
+        "d" * 128,
+        "e" * 15 + "\x7f",
+        None,
+        "湖" * 50,
+    ]
+    rows = [
+        [n, numbers[n % 8], Decimal(prices[n % 7]), texts[n % 9], -n / 3, *[(-2) ** (n % 63)] * 14]
+        for n in range(504)
+    ]
+    kinds = ["bigint", "int", "decimal(18,2)", "string", "double", *["bigint"] * 14]
+    table = project.create_table([(f"c{n}", kind) for n, kind in enumerate(kinds)])
+    upload(project.properties(), table, rows)
+    name = external(db, project.properties(), table)
+    assert db.rows(f"SELECT * FROM {name} ORDER BY c0") == list(map(tuple, rows))

@@ -174,26 +174,28 @@ static void read_trailer(Reading *reading, const RecordTally *tally) {
         check_record(reading);
         is_sound = read_field_number(reading) == STREAM_CHECKSUM && is_sound;
     }
-    check_sum(reading, tally->checksum_of_checksums);
+    check_sum(reading, record_stream_checksum(tally));
     reading->is_damaged = reading->is_damaged || (!is_sound && !reading->input.failed);
 }
 
 /* Returns the name of the first column with a value that does not fit, or NULL. Fields ascend, and
  * those that are left out are NULL. */
-static const char *read_fields(Reading *reading, const RecordDecoder *decoder, uint64_t number,
-                               size_t row) {
+static const char *read_fields(Reading *reading, RecordDecoder *decoder, size_t row) {
     const char *misfit = NULL;
-    for (uint32_t expected = 1; expected <= decoder->sources.count && !reading->input.failed;
-         expected++) {
-        const Field *source = &decoder->sources.items[expected - 1];
-        if (number != expected) {
-            builder_set_null(&decoder->builders[expected - 1], row);
-            continue;
-        }
-        sum(reading, &expected, sizeof expected);
-        read_value(reading, &source->type, &decoder->builders[expected - 1], row);
-        misfit = !misfit && reading->is_misfit ? source->name : misfit;
+    uint64_t number = 0;
+    for (uint32_t next = 1; !reading->input.failed; next++) {
+        next = record_take_shortcuts(decoder, &reading->input, next, row);
         number = read_field_number(reading);
+        for (; next <= decoder->sources.count && next != number && !reading->input.failed; next++) {
+            builder_set_null(&decoder->builders[next - 1], row);
+        }
+        if (next > decoder->sources.count || reading->input.failed) {
+            break;
+        }
+        const Field *source = &decoder->sources.items[next - 1];
+        sum(reading, &next, sizeof next);
+        read_value(reading, &source->type, &decoder->builders[next - 1], row);
+        misfit = !misfit && reading->is_misfit ? source->name : misfit;
     }
     reading->is_damaged = reading->is_damaged || (number != RECORD_END && !reading->input.failed);
     return misfit;
@@ -204,13 +206,15 @@ RecordStatus record_decode(RecordDecoder *decoder, Slice *input, size_t row, Err
     Reading reading = {
         .input = cursor_over(*input), .summed = &tally->summed, .scratch = decoder->scratch};
     tally->summed.length = 0;
-    uint64_t number = read_field_number(&reading);
+    Cursor after_tag = reading.input;
+    uint64_t number = cursor_varint(&after_tag) >> WIRE_TYPE_BITS;
     const char *misfit = NULL;
     uint32_t checksum = 0;
     if (number == STREAM_COUNT) {
+        reading.input = after_tag;
         read_trailer(&reading, tally);
     } else {
-        misfit = read_fields(&reading, decoder, number, row);
+        misfit = read_fields(&reading, decoder, row);
         checksum = check_record(&reading);
     }
     if (reading.is_damaged) {

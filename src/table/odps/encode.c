@@ -139,5 +139,5 @@ void record_end_stream(Buffer *stream, const RecordTally *tally) {
     write_tag(stream, STREAM_COUNT, WIRE_VARINT);
     buffer_append_zigzag(stream, (int64_t)tally->count);
     write_tag(stream, STREAM_CHECKSUM, WIRE_VARINT);
-    buffer_append_varint(stream, tally->checksum_of_checksums);
+    buffer_append_varint(stream, record_stream_checksum(tally));
 }

@@ -77,6 +77,7 @@ static void *start_range(Arena *arena, const FormatFile *base, size_t unit,
     }
     range->columns = buffer_finish(&names, arena);
     range->decoder.builders = builders_create(arena, &base->columns, columns, count);
+    record_decoder_prepare(&range->decoder, arena);
     return range;
 }
 
