@@ -66,7 +66,7 @@ def test_positions_survive_skipping_and_filters(tree, make, kind):
         ("_pos % 997 = 1", lambda n: n % 997 == 1),
     ]:
         expected = [(n, n) for n in range(count) if holds(n) and n not in deleted]
-        sql = f"SELECT _pos, n FROM {table.name} WHERE {condition}"
+        sql = f"SELECT _pos, n FROM {table.name} WHERE {condition} ORDER BY n"
         assert tree.rows(sql) == unpruned(tree, sql) == expected, condition
     assert tree.one(f"SELECT sum(_pos) FROM {table.name}") == sum(set(range(count)) - deleted)
     assert tree.one(f"SELECT count(*) FROM {table.name}") == count - len(deleted)
