@@ -1,6 +1,7 @@
 /* An Iceberg table's data files: their shape, their partitions and their names. */
 #include "db/quote.h"
 #include "engine/iceberg/files.h"
+#include "format/orc/writer.h"
 #include "net/http.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ FileShape iceberg_choose_shape(Session *session, const IcebergTarget *target,
                                IcebergFormat *format) {
     const Properties *properties = &target->files.metadata->properties;
     const char *wanted = properties_get(properties, "write.format.default");
-    bool orc = false;
+    bool orc = wanted && name_equals(wanted, "orc");
     if (wanted && !orc && !name_equals(wanted, "parquet")) {
         session_warn(session, WARNING_NOTE, ERROR_NOT_SUPPORTED,
                      "Tarn writes Parquet to table '%s', whose write.format.default is %s",
@@ -23,7 +24,7 @@ FileShape iceberg_choose_shape(Session *session, const IcebergTarget *target,
                                                        : "write.parquet.compression-codec");
     *format = orc ? ICEBERG_ORC : ICEBERG_PARQUET;
     return (FileShape){
-        .format = &parquet_writer,
+        .format = orc ? &orc_writer : &parquet_writer,
         .iceberg = true,
         .compression = codec && name_equals(codec, "uncompressed") ? "none" : codec,
     };
