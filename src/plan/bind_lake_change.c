@@ -1,22 +1,8 @@
 /* DELETE, UPDATE and MERGE on an Iceberg table, as one query for the rows that go and come. */
 #include "plan/change.h"
+#include "plan/lake_actions.h"
 #include "plan/lake_change.h"
 #include "table/iceberg/table.h"
-
-/* What one clause does to the rows that meet its condition. */
-typedef struct Action {
-    Expression *condition; /* NULL for all rows */
-    bool removes;
-    Expression **values; /* for each column, or NULL if no row comes */
-} Action;
-typedef VECTOR(Action) Actions;
-
-typedef struct Changing {
-    Scope *scope;
-    Source *target;
-    LocalColumns columns;
-    Actions actions;
-} Changing;
 
 bool lake_columns_of(Arena *arena, const Table *table, LocalColumns *columns, Error *error) {
     const IcebergFields *fields = &iceberg_table_of(table)->schema->fields;
@@ -37,16 +23,15 @@ bool lake_columns_of(Arena *arena, const Table *table, LocalColumns *columns, Er
     return true;
 }
 
-static Expression *column_of(Arena *arena, const Source *source, size_t index) {
+Expression *lake_column(Arena *arena, const Source *source, size_t index) {
     return plan_column_expression(arena, source->columns.items[index]);
 }
 
-/* NULL if the table has none, as when one of its own columns has that name. */
-static Expression *hidden_column(Arena *arena, const Source *source, const char *name) {
+Expression *lake_hidden_column(Arena *arena, const Source *source, const char *name) {
     const Table *table = source->lake.table;
     const Field *field = fields_find(&table->hidden_columns, name);
-    return field ? column_of(arena, source,
-                             table->columns.count + (size_t)(field - table->hidden_columns.items))
+    return field ? lake_column(arena, source,
+                               table->columns.count + (size_t)(field - table->hidden_columns.items))
                  : NULL;
 }
 
@@ -71,7 +56,7 @@ static bool check_target(Arena *arena, const Source *source, const char *verb, E
     static const char *const names[] = {"_file", "_pos", "_row_id",
                                         "_last_updated_sequence_number"};
     for (size_t i = 0; i < (has_lineage(source) ? COUNT_OF(names) : 2); i++) {
-        if (!hidden_column(arena, source, names[i])) {
+        if (!lake_hidden_column(arena, source, names[i])) {
             return fail(error, ERROR_NOT_SUPPORTED,
                         "%s is not supported on table '%s', which has a column named %s; rename it",
                         verb, source->lake.table->name, names[i]);
@@ -80,7 +65,7 @@ static bool check_target(Arena *arena, const Source *source, const char *verb, E
     return true;
 }
 
-static bool begin_changing(Changing *changing, const Node *node, Error *error) {
+bool changing_begin(Changing *changing, const Node *node, Error *error) {
     const Source *target = changing->target;
     Arena *arena = changing->scope->arena;
     const char *verb = node_kind_name(node->kind);
@@ -100,11 +85,11 @@ static bool begin_changing(Changing *changing, const Node *node, Error *error) {
            lake_columns_of(arena, &table->base, &changing->columns, error);
 }
 
-static Expression **old_values(const Changing *changing) {
+Expression **changing_old_values(const Changing *changing) {
     Arena *arena = changing->scope->arena;
     Expression **values = arena_array(arena, Expression *, changing->columns.count);
     for (size_t i = 0; i < changing->columns.count; i++) {
-        values[i] = column_of(arena, changing->target, i);
+        values[i] = lake_column(arena, changing->target, i);
     }
     return values;
 }
@@ -122,9 +107,8 @@ static const PlanColumn *find_assigned(const Changing *changing, const TextList 
     return column;
 }
 
-/* With `scope->assigned`, each assignment sees the values that those before it gave. */
-static bool bind_set(const Changing *changing, Scope *scope, const Assignments *assignments,
-                     Expression **values, Error *error) {
+bool changing_bind_set(const Changing *changing, Scope *scope, const Assignments *assignments,
+                       Expression **values, Error *error) {
     bool *named = arena_array(scope->arena, bool, changing->columns.count);
     scope->clause = CLAUSE_VALUE;
     for (size_t i = 0; i < assignments->count; i++) {
@@ -188,8 +172,8 @@ static void add_outputs(const Changing *changing, LakeChange *change) {
     Expression **choices = arena_array(arena, Expression *, actions->count);
     bool writes = false;
     *change = (LakeChange){.target = changing->target, .rows = changing->scope->query};
-    add_output(changing, hidden_column(arena, changing->target, "_file"));
-    add_output(changing, hidden_column(arena, changing->target, "_pos"));
+    add_output(changing, lake_hidden_column(arena, changing->target, "_file"));
+    add_output(changing, lake_hidden_column(arena, changing->target, "_pos"));
     for (size_t i = 0; i < actions->count; i++) {
         const Action *action = &actions->items[i];
         writes = writes || action->values;
@@ -211,7 +195,7 @@ static void add_outputs(const Changing *changing, LakeChange *change) {
     }
     change->keeps_row_ids = change->updates && has_lineage(changing->target);
     if (change->keeps_row_ids) {
-        add_output(changing, hidden_column(arena, changing->target, "_row_id"));
+        add_output(changing, lake_hidden_column(arena, changing->target, "_row_id"));
     }
 }
 
@@ -219,212 +203,19 @@ static bool bind_update_or_delete(Changing *changing, const Node *node, Error *e
     Scope *scope = changing->scope;
     Arena *arena = scope->arena;
     changing->target = bind_changed_rows(scope, node, error);
-    if (!changing->target || !begin_changing(changing, node, error)) {
+    if (!changing->target || !changing_begin(changing, node, error)) {
         return false;
     }
-    change_each_row_once(scope, EXPRESSIONS(hidden_column(arena, changing->target, "_pos"),
-                                            hidden_column(arena, changing->target, "_file")));
+    change_each_row_once(scope, EXPRESSIONS(lake_hidden_column(arena, changing->target, "_pos"),
+                                            lake_hidden_column(arena, changing->target, "_file")));
     Action action = {.removes = true,
-                     .values = node->kind == NODE_UPDATE ? old_values(changing) : NULL};
+                     .values = node->kind == NODE_UPDATE ? changing_old_values(changing) : NULL};
     vector_push(arena, &changing->actions, action);
     if (!scope->binder->session->settings.hive) {
         scope->updated = changing->target;
         scope->assigned = arena_array(arena, Expression *, changing->target->columns.count);
     }
-    return bind_set(changing, scope, &node->change->assignments, action.values, error);
-}
-
-/* A MERGE's two sides, and for each kind of clause what it sees and which rows are its own. */
-typedef struct Merging {
-    Changing *changing;
-    Source *source;
-    FromItem visible[3];
-    Expression *matches[3];
-} Merging;
-
-/* The source's columns, and then one that is NULL only where a join found no row. */
-static Source *bind_marked_source(Scope *outer, const Node *node, Error *error) {
-    Binder *binder = outer->binder;
-    Scope scope = scope_inside(outer);
-    scope.query = query_create(binder, QUERY_SELECT);
-    if (!bind_from(&scope, node, error)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < scope.from.columns.count; i++) {
-        PlanColumn *column = scope.from.columns.items[i].column;
-        query_add_output(binder, scope.query, column->field.name,
-                         plan_column_expression(scope.arena, column));
-    }
-    query_add_output(binder, scope.query, "", typing_constant(scope.typing, value_boolean(true)));
-    const Source *inner = scope.from.tables.items[0];
-    Source *source = source_of_query(binder, scope.query);
-    source->columns.items[source->columns.count - 1]->hidden = true;
-    source->alias = inner->alias;
-    source->catalog = inner->catalog;
-    source->database = inner->database;
-    source->name = inner->name;
-    return source;
-}
-
-static bool has_clause(const MergeStatement *merge, MergeMatch match) {
-    for (size_t i = 0; i < merge->clauses.count; i++) {
-        if (merge->clauses.items[i].match == match) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool join_sides(Merging *merging, const MergeStatement *merge, Error *error) {
-    static const SourceJoin kinds[2][2] = {{SOURCE_JOIN_INNER, SOURCE_JOIN_RIGHT},
-                                           {SOURCE_JOIN_LEFT, SOURCE_JOIN_FULL}};
-    Scope *scope = merging->changing->scope;
-    Source *const sides[] = {merging->changing->target, merging->source};
-    FromItem *both = &merging->visible[MERGE_MATCHED];
-    merging->visible[MERGE_NOT_MATCHED_BY_SOURCE] = from_item_of(scope->binder, sides[0]);
-    merging->visible[MERGE_NOT_MATCHED] = from_item_of(scope->binder, sides[1]);
-    *both = from_item_of(scope->binder, sides[0]);
-    vector_push(scope->arena, &both->tables, sides[1]);
-    for (size_t i = 0; i < merging->visible[MERGE_NOT_MATCHED].columns.count; i++) {
-        vector_push(scope->arena, &both->columns,
-                    merging->visible[MERGE_NOT_MATCHED].columns.items[i]);
-    }
-    Source *join = both->source = scope->query->from = source_create(scope->binder, SOURCE_JOIN);
-    join->join.left = sides[0];
-    join->join.right = sides[1];
-    join->join.kind =
-        kinds[has_clause(merge, MERGE_NOT_MATCHED_BY_SOURCE)][has_clause(merge, MERGE_NOT_MATCHED)];
-    Expressions conditions = {0};
-    scope->from = *both;
-    scope->clause = CLAUSE_ON;
-    if (!bind_conjuncts(scope, merge->condition, &conditions, error)) {
-        return false;
-    }
-    join->join.condition =
-        conditions.count > 0 ? plan_junction(scope->arena, OPERATION_AND, &conditions) : NULL;
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        for (size_t i = 0; i < sides[side]->columns.count; i++) {
-            sides[side]->columns.items[i]->field.required = false;
-        }
-    }
-    Typing *typing = scope->typing;
-    Expression *row = hidden_column(scope->arena, sides[0], "_pos");
-    Expression *mark = column_of(scope->arena, sides[1], sides[1]->columns.count - 1);
-    merging->matches[MERGE_MATCHED] = typing_logic(
-        typing, OPERATION_AND,
-        EXPRESSIONS(typing_is_null(typing, row, true), typing_is_null(typing, mark, true)));
-    merging->matches[MERGE_NOT_MATCHED] = typing_is_null(typing, row, false);
-    merging->matches[MERGE_NOT_MATCHED_BY_SOURCE] = typing_is_null(typing, mark, false);
-    return true;
-}
-
-/* UPDATE SET * and INSERT *: each column from the source's of the same name. */
-static bool bind_by_name(const Merging *merging, Expression **values, Error *error) {
-    const Changing *changing = merging->changing;
-    Scope scope = scope_inside(changing->scope);
-    scope.from = merging->visible[MERGE_NOT_MATCHED];
-    scope.clause = CLAUSE_VALUE;
-    bool bound = true;
-    scope.typing->strict = true;
-    for (size_t i = 0; bound && i < changing->columns.count; i++) {
-        Field *field = &changing->columns.items[i].field;
-        PlanColumn *column =
-            scope_require_column(&scope, &(TextList){.items = &field->name, .count = 1}, error);
-        values[i] = column
-                        ? typing_assign(scope.typing, plan_column_expression(scope.arena, column),
-                                        field, error)
-                        : NULL;
-        bound = values[i] != NULL;
-    }
-    scope.typing->strict = false;
-    return bound;
-}
-
-static bool bind_inserted(const Changing *changing, const MergeClause *clause, Expression **values,
-                          Error *error) {
-    Scope *scope = changing->scope;
-    const LocalColumns *columns = &changing->columns;
-    size_t count = clause->columns.count > 0 ? clause->columns.count : columns->count;
-    if (!check_value_count(clause->values.count, count, 0, error)) {
-        return false;
-    }
-    Assignments assignments = {0};
-    for (size_t i = 0; i < count; i++) {
-        Node *column = arena_new(scope->arena, Node);
-        column->kind = NODE_COLUMN;
-        vector_push(scope->arena, &column->column.parts,
-                    clause->columns.count > 0 ? clause->columns.items[i]
-                                              : columns->items[i].field.name);
-        vector_push(scope->arena, &assignments, (Assignment){column, clause->values.items[i]});
-    }
-    bool bound = bind_set(changing, scope, &assignments, values, error);
-    for (size_t i = 0; bound && i < columns->count; i++) {
-        values[i] = values[i] ? values[i] : bind_default(scope->binder, &columns->items[i], error);
-        bound = values[i] != NULL;
-    }
-    return bound;
-}
-
-static bool bind_clause(const Merging *merging, const MergeClause *clause, Error *error) {
-    Changing *changing = merging->changing;
-    Scope *scope = changing->scope;
-    Expressions conditions = {0};
-    vector_push(scope->arena, &conditions, merging->matches[clause->match]);
-    scope->from = merging->visible[clause->match];
-    scope->clause = CLAUSE_WHERE;
-    if (clause->condition && !bind_conjuncts(scope, clause->condition, &conditions, error)) {
-        return false;
-    }
-    Action action = {
-        .condition = plan_junction(scope->arena, OPERATION_AND, &conditions),
-        .removes = clause->action != MERGE_INSERT,
-    };
-    if (action.condition->is_volatile) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "A function such as RAND() is not supported in the condition of a WHEN clause; "
-                    "compute it in the source");
-    }
-    if (clause->action != MERGE_DELETE) {
-        action.values = action.removes
-                            ? old_values(changing)
-                            : arena_array(scope->arena, Expression *, changing->columns.count);
-    }
-    vector_push(scope->arena, &changing->actions, action);
-    if (clause->by_name) {
-        return bind_by_name(merging, action.values, error);
-    }
-    return clause->action == MERGE_INSERT
-               ? bind_inserted(changing, clause, action.values, error)
-               : bind_set(changing, scope, &clause->assignments, action.values, error);
-}
-
-static bool bind_merge(Changing *changing, const Node *node, Error *error) {
-    const MergeStatement *merge = node->merge;
-    Scope *scope = changing->scope;
-    Merging merging = {.changing = changing};
-    scope->query = query_create(scope->binder, QUERY_SELECT);
-    changing->target = bind_relation(scope->parent, &merge->target->relation, error);
-    if (!changing->target || !begin_changing(changing, node, error)) {
-        return false;
-    }
-    merging.source = bind_marked_source(scope->parent, merge->source, error);
-    if (merging.source && name_equals(merging.source->alias, changing->target->alias)) {
-        return fail(error, ERROR_DUPLICATE_ALIAS, "Not unique table/alias: '%s'",
-                    merging.source->alias);
-    }
-    if (!merging.source || !join_sides(&merging, merge, error)) {
-        return false;
-    }
-    Expressions taken = {0};
-    for (size_t i = 0; i < merge->clauses.count; i++) {
-        if (!bind_clause(&merging, &merge->clauses.items[i], error)) {
-            return false;
-        }
-        vector_push(scope->arena, &taken, changing->actions.items[i].condition);
-    }
-    vector_push(scope->arena, &scope->query->where,
-                plan_junction(scope->arena, OPERATION_OR, &taken));
-    return true;
+    return changing_bind_set(changing, scope, &node->change->assignments, action.values, error);
 }
 
 bool bind_lake_change(Binder *binder, const Node *node, LakeChange *change, Error *error) {
@@ -432,8 +223,8 @@ bool bind_lake_change(Binder *binder, const Node *node, LakeChange *change, Erro
     node = bind_change_prelude(&root, node, error);
     Scope scope = scope_inside(&root);
     Changing changing = {.scope = &scope};
-    if (!node ||
-        !(node->kind == NODE_MERGE ? bind_merge : bind_update_or_delete)(&changing, node, error)) {
+    if (!node || !(node->kind == NODE_MERGE ? changing_bind_merge
+                                            : bind_update_or_delete)(&changing, node, error)) {
         return false;
     }
     add_outputs(&changing, change);
@@ -450,12 +241,12 @@ Query *bind_lake_rows(Binder *binder, TableName name, Error *error) {
         return NULL;
     }
     for (size_t i = 0; i < source->lake.table->columns.count; i++) {
-        query_add_output(binder, query, "", column_of(arena, source, i));
+        query_add_output(binder, query, "", lake_column(arena, source, i));
     }
     if (has_lineage(source)) {
-        query_add_output(binder, query, "", hidden_column(arena, source, "_row_id"));
+        query_add_output(binder, query, "", lake_hidden_column(arena, source, "_row_id"));
         query_add_output(binder, query, "",
-                         hidden_column(arena, source, "_last_updated_sequence_number"));
+                         lake_hidden_column(arena, source, "_last_updated_sequence_number"));
     }
     return query;
 }
@@ -467,5 +258,5 @@ void bind_only_files(Binder *binder, Query *rows, const TextList *paths) {
         vector_push(arena, &list, typing_constant(&binder->typing, value_text(paths->items[i])));
     }
     vector_push(arena, &rows->where,
-                typing_in(&binder->typing, hidden_column(arena, rows->from, "_file"), list));
+                typing_in(&binder->typing, lake_hidden_column(arena, rows->from, "_file"), list));
 }

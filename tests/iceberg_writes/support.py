@@ -10,7 +10,7 @@ from pyroaring import BitMap
 
 from tests.bed.spark import spark_rows
 
-DATA, POSITION_DELETES = 0, 1
+DATA, POSITION_DELETES, EQUALITY_DELETES = 0, 1, 2
 EXISTING, ADDED, DELETED = 0, 1, 2
 
 

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.iceberg_writes.support import POSITION_DELETES, local_path, read_vector
+from tests.iceberg.builder import HandMadeTable, field
+from tests.iceberg_writes.support import EQUALITY_DELETES, POSITION_DELETES, local_path, read_vector
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +103,22 @@ def test_the_writer_rules_of_version_3_on_a_table_that_spark_wrote_as_version_2(
     assert {row[0]: row[1:] for row in table.agreed(LINEAGE)} == after
     table.spark("INSERT INTO {t} VALUES (60)")
     assert len({row[1] for row in table.rows(LINEAGE)}) == len(after) + 1
+
+
+def test_equality_deletes_stay_until_they_are_folded_in(table, tmp_path):
+    key = field(1, "id", "long")
+    made = HandMadeTable(tmp_path, [key], version=3)
+    made.commit(made.data([(1,), (2,), (3,), (4,)]))
+    made.commit(made.equality_deletes([key], [(1,), (9,)]))
+    table.run(
+        f"CREATE TABLE {{t}} TBLPROPERTIES ('metadata_location' = 'file:{made.metadata_path}')",
+        "UPDATE {t} SET id = 9 WHERE id <= 2",
+    )
+    assert len(table.live_files(EQUALITY_DELETES)) == 1
+    assert table.agreed() == [(3,), (4,), (9,)]
+    table.run("OPTIMIZE TABLE {t}")
+    assert table.live_files(EQUALITY_DELETES) == []
+    assert table.rows() == [(3,), (4,), (9,)]
 
 
 def test_joins_limits_and_common_tables(table, db):

@@ -177,6 +177,17 @@ def test_kill_9_leaves_old_or_new_rows_and_no_lock(fresh_server, proxy, counter,
     assert locks_on(counter) == []
 
 
+def test_a_lock_is_kept_alive_while_a_commit_waits(proxy, proxied):
+    proxy.stall(SWAP)
+    with ThreadPoolExecutor() as pool:
+        updating = pool.submit(proxied.run, UPDATE)
+        try:
+            wait_until(lambda: proxy.count("heartbeat") > 1)
+        finally:
+            proxy.resume()
+    assert updating.result() == 1
+
+
 def test_kill_ends_the_wait_for_another_engines_lock(module_server, proxy, proxied, counter):
     before = files_under(counter.folder)
     connection = proxied.client.one("SELECT CONNECTION_ID()")

@@ -137,6 +137,18 @@ def test_refuses_a_table_that_someone_else_has_committed_to(synced, spark, load)
     assert rows_of(load(synced)) == [{"id": 7}]
 
 
+def test_a_table_older_than_sync_to_a_tarn_catalog(fresh_server, tmp_path):
+    with fresh_server.connect() as client:
+        client.use_fresh_database()
+        client.run(
+            "CREATE TABLE t AS SELECT 1 AS id",
+            f"CREATE EXTERNAL CATALOG c PROPERTIES (TYPE = 'tarn', WAREHOUSE = 'file:{tmp_path}')",
+        )
+        with client.syncing_to("c"):
+            client.run("PUBLISH TABLE t", "INSERT INTO t VALUES (2)", "PUBLISH TABLE t")
+            assert client.column("SELECT id FROM t_published ORDER BY 1") == [1, 2]
+
+
 def test_what_cannot_be_published(synced):
     synced.run("CREATE TABLE t (id INT)", "CREATE VIEW v AS SELECT 1")
     assert synced.error("PUBLISH TABLE nothing").code == 1146

@@ -257,9 +257,11 @@ static json_t *properties_json(const Properties *properties) {
 static const char *default_location(IcebergTarget *target, Error *error) {
     const MetaTable *definition = target->definition;
     MetaDatabase *database = NULL;
-    if (!metastore_find_database(&target->call, definition->database, &database, error) ||
-        (!database && !meta_refuse_database(&target->call, ERROR_UNKNOWN_DATABASE,
-                                            definition->database, error))) {
+    if (!metastore_find_database(&target->call, definition->database, &database, error)) {
+        return NULL;
+    }
+    if (!database) {
+        meta_refuse_database(&target->call, ERROR_UNKNOWN_DATABASE, definition->database, error);
         return NULL;
     }
     if (!database->location) {

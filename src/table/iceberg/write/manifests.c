@@ -1,68 +1,15 @@
 /* Each record's schema and its encoding stand side by side, and must list the same fields. */
 #include "table/iceberg/write/manifests.h"
 
-#include "format/avro/writer.h"
+#include "table/iceberg/write/fields.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 
 enum {
     V1_BLOCK_SIZE = 64 << 20, /* required then, and never used */
     UUID_SIZE = 16,
 };
-
-/* These take the type. */
-static void add_required(json_t *fields, const char *name, int id, json_t *type) {
-    json_array_append_new(fields,
-                          json_pack("{s:s, s:o, s:i}", "name", name, "type", type, "field-id", id));
-}
-
-static void add_optional(json_t *fields, const char *name, int id, json_t *type) {
-    json_array_append_new(fields, json_pack("{s:s, s:[s, o], s:n, s:i}", "name", name, "type",
-                                            "null", type, "default", "field-id", id));
-}
-
-static json_t *record_of(const char *name, json_t *fields) {
-    return json_pack("{s:s, s:s, s:o}", "type", "record", "name", name, "fields", fields);
-}
-
-static json_t *list_of(int element_id, json_t *element) {
-    return json_pack("{s:s, s:o, s:i}", "type", "array", "items", element, "element-id",
-                     element_id);
-}
-
-static json_t *map_of(Arena *arena, int key_id, int value_id, const char *value_type) {
-    json_t *fields = json_array();
-    add_required(fields, "key", key_id, json_string("int"));
-    add_required(fields, "value", value_id, json_string(value_type));
-    return json_pack("{s:s, s:s, s:o}", "type", "array", "logicalType", "map", "items",
-                     record_of(arena_printf(arena, "k%d_v%d", key_id, value_id), fields));
-}
-
-/* A union's first branch is null. */
-static bool put_presence(Buffer *out, bool present) {
-    avro_put_long(out, present);
-    return present;
-}
-
-static void put_optional_number(Buffer *out, int64_t number) {
-    if (put_presence(out, number != ICEBERG_NONE)) {
-        avro_put_long(out, number);
-    }
-}
-
-static void put_optional_bytes(Buffer *out, Slice bytes) {
-    if (put_presence(out, bytes.data != NULL)) {
-        avro_put_bytes(out, bytes);
-    }
-}
-
-static void put_optional_array(Buffer *out, Slice encoded) {
-    if (put_presence(out, encoded.length > 0)) {
-        buffer_append_slice(out, encoded);
-    }
-}
 
 static size_t fixed_size(const IcebergType *type) {
     if (type->kind != ICEBERG_DECIMAL) {
@@ -122,7 +69,7 @@ static json_t *partition_type(Arena *arena, const IcebergType *type, int id) {
 }
 
 static void put_partition_value(Buffer *out, const IcebergType *type, Value value) {
-    if (!put_presence(out, value.kind != VALUE_NULL)) {
+    if (!avro_put_presence(out, value.kind != VALUE_NULL)) {
         return;
     }
     switch (type->kind) {
@@ -170,40 +117,40 @@ static json_t *file_schema(const ManifestShape *shape) {
     json_t *partition = json_array();
     for (size_t i = 0; i < shape->spec->fields.count; i++) {
         const IcebergPartitionField *field = &shape->spec->fields.items[i];
-        add_optional(partition, avro_name(arena, field->name), field->id,
-                     partition_type(arena, &shape->types[i], field->id));
+        avro_add_optional(partition, avro_name(arena, field->name), field->id,
+                          partition_type(arena, &shape->types[i], field->id));
     }
     json_t *fields = json_array();
     if (shape->version >= 2) {
-        add_required(fields, "content", 134, json_string("int"));
+        avro_add_required(fields, "content", 134, json_string("int"));
     }
-    add_required(fields, "file_path", 100, json_string("string"));
-    add_required(fields, "file_format", 101, json_string("string"));
-    add_required(fields, "partition", 102, record_of("r102", partition));
-    add_required(fields, "record_count", 103, json_string("long"));
-    add_required(fields, "file_size_in_bytes", 104, json_string("long"));
+    avro_add_required(fields, "file_path", 100, json_string("string"));
+    avro_add_required(fields, "file_format", 101, json_string("string"));
+    avro_add_required(fields, "partition", 102, avro_record_of("r102", partition));
+    avro_add_required(fields, "record_count", 103, json_string("long"));
+    avro_add_required(fields, "file_size_in_bytes", 104, json_string("long"));
     if (shape->version == 1) {
-        add_required(fields, "block_size_in_bytes", 105, json_string("long"));
+        avro_add_required(fields, "block_size_in_bytes", 105, json_string("long"));
     }
-    add_optional(fields, "column_sizes", 108, map_of(arena, 117, 118, "long"));
-    add_optional(fields, "value_counts", 109, map_of(arena, 119, 120, "long"));
-    add_optional(fields, "null_value_counts", 110, map_of(arena, 121, 122, "long"));
-    add_optional(fields, "nan_value_counts", 137, map_of(arena, 138, 139, "long"));
-    add_optional(fields, "lower_bounds", 125, map_of(arena, 126, 127, "bytes"));
-    add_optional(fields, "upper_bounds", 128, map_of(arena, 129, 130, "bytes"));
-    add_optional(fields, "key_metadata", 131, json_string("bytes"));
-    add_optional(fields, "split_offsets", 132, list_of(133, json_string("long")));
-    add_optional(fields, "sort_order_id", 140, json_string("int"));
+    avro_add_optional(fields, "column_sizes", 108, avro_map_of(arena, 117, 118, "long"));
+    avro_add_optional(fields, "value_counts", 109, avro_map_of(arena, 119, 120, "long"));
+    avro_add_optional(fields, "null_value_counts", 110, avro_map_of(arena, 121, 122, "long"));
+    avro_add_optional(fields, "nan_value_counts", 137, avro_map_of(arena, 138, 139, "long"));
+    avro_add_optional(fields, "lower_bounds", 125, avro_map_of(arena, 126, 127, "bytes"));
+    avro_add_optional(fields, "upper_bounds", 128, avro_map_of(arena, 129, 130, "bytes"));
+    avro_add_optional(fields, "key_metadata", 131, json_string("bytes"));
+    avro_add_optional(fields, "split_offsets", 132, avro_list_of(133, json_string("long")));
+    avro_add_optional(fields, "sort_order_id", 140, json_string("int"));
     if (shape->version >= 2) {
-        add_optional(fields, "equality_ids", 135, list_of(136, json_string("int")));
-        add_optional(fields, "referenced_data_file", 143, json_string("string"));
+        avro_add_optional(fields, "equality_ids", 135, avro_list_of(136, json_string("int")));
+        avro_add_optional(fields, "referenced_data_file", 143, json_string("string"));
     }
     if (shape->version >= 3) {
-        add_optional(fields, "first_row_id", 142, json_string("long"));
-        add_optional(fields, "content_offset", 144, json_string("long"));
-        add_optional(fields, "content_size_in_bytes", 145, json_string("long"));
+        avro_add_optional(fields, "first_row_id", 142, json_string("long"));
+        avro_add_optional(fields, "content_offset", 144, json_string("long"));
+        avro_add_optional(fields, "content_size_in_bytes", 145, json_string("long"));
     }
-    return record_of("r2", fields);
+    return avro_record_of("r2", fields);
 }
 
 static void put_file(Buffer *out, const ManifestShape *shape, const IcebergEntry *entry) {
@@ -220,39 +167,40 @@ static void put_file(Buffer *out, const ManifestShape *shape, const IcebergEntry
     if (shape->version == 1) {
         avro_put_long(out, V1_BLOCK_SIZE);
     }
-    put_optional_array(out, entry->column_sizes);
-    put_optional_array(out, entry->value_counts);
-    put_optional_array(out, entry->null_value_counts);
-    put_optional_array(out, entry->nan_value_counts);
-    put_optional_array(out, entry->lower_bounds);
-    put_optional_array(out, entry->upper_bounds);
-    put_optional_bytes(out, (Slice){0});
-    put_optional_array(out, entry->split_offsets);
-    put_optional_number(out, entry->sort_order_id);
+    avro_put_optional_array(out, entry->column_sizes);
+    avro_put_optional_array(out, entry->value_counts);
+    avro_put_optional_array(out, entry->null_value_counts);
+    avro_put_optional_array(out, entry->nan_value_counts);
+    avro_put_optional_array(out, entry->lower_bounds);
+    avro_put_optional_array(out, entry->upper_bounds);
+    avro_put_optional_bytes(out, (Slice){0});
+    avro_put_optional_array(out, entry->split_offsets);
+    avro_put_optional_number(out, entry->sort_order_id);
     if (shape->version >= 2) {
-        put_optional_array(out, entry->equality_ids);
-        put_optional_bytes(out, entry->referenced_data_file ? slice_of(entry->referenced_data_file)
-                                                            : (Slice){0});
+        avro_put_optional_array(out, entry->equality_ids);
+        avro_put_optional_bytes(
+            out, entry->referenced_data_file ? slice_of(entry->referenced_data_file) : (Slice){0});
     }
     if (shape->version >= 3) {
-        put_optional_number(out, entry->first_row_id);
-        put_optional_number(out, entry->content_offset);
-        put_optional_number(out, entry->content_size);
+        avro_put_optional_number(out, entry->first_row_id);
+        avro_put_optional_number(out, entry->content_offset);
+        avro_put_optional_number(out, entry->content_size);
     }
 }
 
 static Slice entry_schema(const ManifestShape *shape) {
     json_t *fields = json_array();
-    add_required(fields, "status", 0, json_string("int"));
+    avro_add_required(fields, "status", 0, json_string("int"));
     if (shape->version == 1) {
-        add_required(fields, "snapshot_id", 1, json_string("long"));
+        avro_add_required(fields, "snapshot_id", 1, json_string("long"));
     } else {
-        add_optional(fields, "snapshot_id", 1, json_string("long"));
-        add_optional(fields, "sequence_number", 3, json_string("long"));
-        add_optional(fields, "file_sequence_number", 4, json_string("long"));
+        avro_add_optional(fields, "snapshot_id", 1, json_string("long"));
+        avro_add_optional(fields, "sequence_number", 3, json_string("long"));
+        avro_add_optional(fields, "file_sequence_number", 4, json_string("long"));
     }
-    add_required(fields, "data_file", 2, file_schema(shape));
-    return json_to_slice(shape->arena, json_own(shape->arena, record_of("manifest_entry", fields)));
+    avro_add_required(fields, "data_file", 2, file_schema(shape));
+    return json_to_slice(shape->arena,
+                         json_own(shape->arena, avro_record_of("manifest_entry", fields)));
 }
 
 static void put_entry(Buffer *out, const ManifestShape *shape, const IcebergEntry *entry) {
@@ -260,9 +208,9 @@ static void put_entry(Buffer *out, const ManifestShape *shape, const IcebergEntr
     if (shape->version == 1) {
         avro_put_long(out, entry->snapshot_id);
     } else {
-        put_optional_number(out, entry->snapshot_id);
-        put_optional_number(out, entry->sequence_number);
-        put_optional_number(out, entry->file_sequence_number);
+        avro_put_optional_number(out, entry->snapshot_id);
+        avro_put_optional_number(out, entry->sequence_number);
+        avro_put_optional_number(out, entry->file_sequence_number);
     }
     put_file(out, shape, entry);
 }
@@ -348,12 +296,6 @@ static Properties manifest_header(const ManifestShape *shape, const IcebergSchem
     return header;
 }
 
-static const char *new_path(IcebergTarget *target, const char *prefix) {
-    Arena *arena = target->call.arena;
-    return path_join(arena, iceberg_metadata_folder(target),
-                     iceberg_new_file_name(target, arena, prefix, ".avro"));
-}
-
 bool iceberg_write_manifest(IcebergTarget *target, const IcebergStamp *stamp,
                             const IcebergSpec *spec, const IcebergEntry *entries, size_t count,
                             IcebergManifestFile *file, Error *error) {
@@ -364,7 +306,7 @@ bool iceberg_write_manifest(IcebergTarget *target, const IcebergStamp *stamp,
         return false;
     }
     *file = (IcebergManifestFile){
-        .path = new_path(target, ""),
+        .path = iceberg_new_avro_path(target, ""),
         .spec_id = spec->id,
         .content = entries[0].content != ICEBERG_DATA,
         .sequence_number = stamp->sequence_number,
@@ -388,98 +330,4 @@ bool iceberg_write_manifest(IcebergTarget *target, const IcebergStamp *stamp,
     bool written = iceberg_write_file(target, file->path, bytes, error);
     arena_destroy(shape.arena);
     return written;
-}
-
-static Slice list_schema(Arena *arena, int version) {
-    /* V1 may leave these out, but Tarn always knows them. */
-    void (*add_count)(json_t *, const char *, int, json_t *) =
-        version == 1 ? add_optional : add_required;
-    json_t *summary = json_array();
-    add_required(summary, "contains_null", 509, json_string("boolean"));
-    add_optional(summary, "contains_nan", 518, json_string("boolean"));
-    add_optional(summary, "lower_bound", 510, json_string("bytes"));
-    add_optional(summary, "upper_bound", 511, json_string("bytes"));
-    json_t *fields = json_array();
-    add_required(fields, "manifest_path", 500, json_string("string"));
-    add_required(fields, "manifest_length", 501, json_string("long"));
-    add_required(fields, "partition_spec_id", 502, json_string("int"));
-    if (version >= 2) {
-        add_required(fields, "content", 517, json_string("int"));
-        add_required(fields, "sequence_number", 515, json_string("long"));
-        add_required(fields, "min_sequence_number", 516, json_string("long"));
-    }
-    add_count(fields, "added_snapshot_id", 503, json_string("long"));
-    add_count(fields, "added_files_count", 504, json_string("int"));
-    add_count(fields, "existing_files_count", 505, json_string("int"));
-    add_count(fields, "deleted_files_count", 506, json_string("int"));
-    add_count(fields, "added_rows_count", 512, json_string("long"));
-    add_count(fields, "existing_rows_count", 513, json_string("long"));
-    add_count(fields, "deleted_rows_count", 514, json_string("long"));
-    add_optional(fields, "partitions", 507, list_of(508, record_of("r508", summary)));
-    if (version >= 3) {
-        add_optional(fields, "first_row_id", 520, json_string("long"));
-    }
-    return json_to_slice(arena, json_own(arena, record_of("manifest_file", fields)));
-}
-
-static void put_manifest(Buffer *out, int version, const IcebergManifestFile *file) {
-    avro_put_bytes(out, slice_of(file->path));
-    avro_put_long(out, file->length);
-    avro_put_long(out, file->spec_id);
-    if (version >= 2) {
-        avro_put_long(out, file->content);
-        avro_put_long(out, file->sequence_number);
-        avro_put_long(out, file->min_sequence_number);
-    }
-    const int64_t counts[] = {file->added_snapshot_id, file->added_files, file->existing_files,
-                              file->deleted_files,     file->added_rows,  file->existing_rows,
-                              file->deleted_rows};
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        (version == 1 ? put_optional_number : avro_put_long)(out, counts[i]);
-    }
-    /* Without summaries, readers must open the manifest; an empty list would mislead them. */
-    if (put_presence(out, file->partitions.count > 0)) {
-        avro_put_long(out, (int64_t)file->partitions.count);
-        for (size_t i = 0; i < file->partitions.count; i++) {
-            const IcebergFieldSummary *summary = &file->partitions.items[i];
-            buffer_append_byte(out, summary->contains_null);
-            put_presence(out, true);
-            buffer_append_byte(out, summary->may_contain_nan);
-            put_optional_bytes(out, summary->lower_bound);
-            put_optional_bytes(out, summary->upper_bound);
-        }
-        avro_put_long(out, 0);
-    }
-    if (version >= 3) {
-        put_optional_number(out, file->first_row_id);
-    }
-}
-
-static void set_header_number(Arena *arena, Properties *header, const char *key, int64_t number) {
-    properties_set(arena, header, key,
-                   number == ICEBERG_NONE ? "null" : arena_printf(arena, "%" PRId64, number));
-}
-
-const char *iceberg_write_manifest_list(IcebergTarget *target, const IcebergStamp *stamp,
-                                        const IcebergManifestList *manifests, Error *error) {
-    Arena *arena = target->call.arena;
-    int version = target->files.metadata->format_version;
-    Properties header = {0};
-    set_header_number(arena, &header, "snapshot-id", stamp->snapshot_id);
-    set_header_number(arena, &header, "parent-snapshot-id", stamp->parent_id);
-    set_header_number(arena, &header, "format-version", version);
-    if (version >= 2) {
-        set_header_number(arena, &header, "sequence-number", stamp->sequence_number);
-    }
-    if (version >= 3) {
-        set_header_number(arena, &header, "first-row-id", stamp->first_row_id);
-    }
-    AvroContainerWriter writer = avro_begin_container(arena, list_schema(arena, version), &header);
-    for (size_t i = 0; i < manifests->count; i++) {
-        put_manifest(writer.records, version, &manifests->items[i]);
-        avro_end_record(&writer);
-    }
-    const char *path =
-        new_path(target, arena_printf(arena, "snap-%" PRId64 "-", stamp->snapshot_id));
-    return iceberg_write_file(target, path, avro_end_container(&writer), error) ? path : NULL;
 }
