@@ -102,10 +102,10 @@ void storage_list_ahead(StorageAccess *access, Arena *arena, const char *folder)
 bool ahead_take_listing(StorageAccess *access, Arena *arena, const char *folder,
                         StorageEntries *entries, bool *found, bool *taken, Error *error) {
     const StorageAccess *holder = access;
-    while (holder && !holder->early_listing) {
+    while (holder->parent && !holder->early_listing) {
         holder = holder->parent;
     }
-    EarlyListing *listing = holder ? holder->early_listing : NULL;
+    EarlyListing *listing = holder->early_listing;
     /* A reader may have waited for one of this server's writers since the listing began. */
     *taken = listing && strcmp(listing->route.path, folder) == 0 &&
              !atomic_exchange(&listing->is_taken, true) &&

@@ -141,14 +141,14 @@ bool embedded_drop_partition(MetaCall *call, const MetaTable *table, const TextL
     MetaPartitions found = {0};
     Records records;
     bool deletes = delete_data && embedded_owns_files(table);
-    bool done =
-        begin_on_table(call, true, table, &records, error) &&
-        embedded_get_partitions(call, table, &names, &found, error) &&
-        (found.count > 0 ||
-         meta_refuse_partition(call, ERROR_UNKNOWN_PARTITION, table, values, error)) &&
-        (!deletes || embedded_check_may_delete(&records, found.items[0].storage.location, error)) &&
-        embedded_forget_partition_statistics(&records, table, name, error) &&
-        records_delete(&records, parent_of(table), &names, error);
+    bool done = begin_on_table(call, true, table, &records, error) &&
+                embedded_get_partitions(call, table, &names, &found, error) &&
+                (found.count > 0 ||
+                 meta_refuse_partition(call, ERROR_UNKNOWN_PARTITION, table, values, error)) &&
+                (!deletes || found.count == 0 ||
+                 embedded_check_may_delete(&records, found.items[0].storage.location, error)) &&
+                embedded_forget_partition_statistics(&records, table, name, error) &&
+                records_delete(&records, parent_of(table), &names, error);
     done = records_end(&records, done, error);
     if (done && found.count > 0 && deletes) {
         embedded_delete_files(&records, found.items[0].storage.location);
