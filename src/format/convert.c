@@ -107,7 +107,6 @@ static bool plan_field(Arena *arena, Conversion *plan, const Field *from, const 
 }
 
 static bool plan_fields(Arena *arena, Conversion *plan) {
-    static const char *const map_names[] = {"key", "value"};
     const Fields *from = &plan->from.fields;
     const Fields *to = &plan->to.fields;
     bool is_struct = plan->to.kind == TYPE_STRUCT;
@@ -116,7 +115,8 @@ static bool plan_fields(Arena *arena, Conversion *plan) {
     for (size_t i = 0; i < to->count; i++) {
         const Field *source =
             is_struct ? field_find(plan->finder, from, &to->items[i]) : &from->items[i];
-        const char *mapped = plan->to.kind == TYPE_MAP ? map_names[i] : "element";
+        const char *in_map = i == 0 ? "key" : "value";
+        const char *mapped = plan->to.kind == TYPE_MAP ? in_map : "element";
         Conversion *child = &plan->children[i];
         *child = (Conversion){
             .zone = plan->zone,

@@ -130,13 +130,13 @@ static bool read_stored(View *view, uint64_t offset, void *bytes, size_t size, E
 
 static bool recode(View *view, Chunk *chunk, Error *error) {
     const DbParquetChunk *stored = chunk->stored;
+    chunk->recoded = buffer_create(view->arena);
     if (MAXIMUM(stored->size, stored->recoded_size / 2) > LARGEST_RECODED_CHUNK) {
         return storage_fail_damaged(view->file, error,
                                     "column '%s' has a BYTE_STREAM_SPLIT chunk of over 1 GB",
                                     chunk->column);
     }
     Buffer input = {0};
-    chunk->recoded = buffer_create(view->arena);
     bool ok = read_stored(view, stored->offset, buffer_reserve(&input, stored->size), stored->size,
                           error);
     if (ok && !parquet_recode(stored, (Slice){input.data, stored->size}, chunk->recoded, error)) {
