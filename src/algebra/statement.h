@@ -476,10 +476,13 @@ typedef enum ShowKind {
     SHOW_TRIGGERS, /* these two: [[catalog.]database] */
     SHOW_EVENTS,
     SHOW_PLUGINS,
-    SHOW_FUNCTIONS,  /* [[catalog.]database] */
-    SHOW_FORMATTED,  /* DESCRIBE FORMATTED or EXTENDED: a table, and maybe `partition` */
-    SHOW_PROPERTIES, /* SHOW TBLPROPERTIES: a table; `like` is the one key wanted */
-    SHOW_HOPS,       /* SHOW CATALOG STATUS: catalog; SHOW DATABASE STATUS: [catalog.]database */
+    SHOW_FUNCTION_STATUS,
+    SHOW_PROCEDURE_STATUS,
+    SHOW_CREATE_FUNCTION, /* as a table's */
+    SHOW_FUNCTIONS,       /* [[catalog.]database] */
+    SHOW_FORMATTED,       /* DESCRIBE FORMATTED or EXTENDED: a table, and maybe `partition` */
+    SHOW_PROPERTIES,      /* SHOW TBLPROPERTIES: a table; `like` is the one key wanted */
+    SHOW_HOPS, /* SHOW CATALOG STATUS: catalog; SHOW DATABASE STATUS: [catalog.]database */
 } ShowKind;
 
 typedef struct ShowStatement {

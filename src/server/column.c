@@ -4,10 +4,14 @@
 
 enum ColumnFlag {
     FLAG_NOT_NULL = 1 << 0,
+    FLAG_PRIMARY_KEY = 1 << 1,
+    FLAG_UNIQUE_KEY = 1 << 2,
+    FLAG_MULTIPLE_KEY = 1 << 3,
     FLAG_BLOB = 1 << 4,
     FLAG_UNSIGNED = 1 << 5,
     FLAG_BINARY = 1 << 7,
     FLAG_ENUM = 1 << 8,
+    FLAG_AUTO_INCREMENT = 1 << 9,
     FLAG_SET = 1 << 11,
 };
 
@@ -85,12 +89,23 @@ static uint64_t charset_of(Type type) {
     return type.collation == COLLATION_BINARY ? CHARSET_UTF8_BIN : CHARSET_UTF8_CI;
 }
 
+static uint64_t key_flag(const char *key) {
+    if (name_equals(key, "PRI")) {
+        return FLAG_PRIMARY_KEY;
+    }
+    return name_equals(key, "UNI")   ? FLAG_UNIQUE_KEY
+           : name_equals(key, "MUL") ? FLAG_MULTIPLE_KEY
+                                     : 0;
+}
+
 void column_append_definition(Buffer *packet, const ResultColumn *column) {
     Type type = as_sent(column->type);
     uint64_t bytes = display_width(type) * (type_is_text(type) ? BYTES_PER_CHARACTER : 1);
     uint64_t flags = wire_forms[type.kind].flags;
     flags |= column->required ? FLAG_NOT_NULL : 0;
     flags |= type.is_unsigned ? FLAG_UNSIGNED : 0;
+    flags |= column->auto_increment ? FLAG_AUTO_INCREMENT : 0;
+    flags |= column->key ? key_flag(column->key) : 0;
 
     wire_append_text(packet, "def");
     wire_append_text(packet, column->database);

@@ -48,6 +48,8 @@ const Node *parse_query(Arena *arena, Slice text, ParseOptions options, Error *e
 const Node *parse_expression(Arena *arena, Slice text, ParseOptions options, Error *error);
 /* As a column's type, in MySQL's or Hive's spelling, with an optional COLLATE. */
 MUST_USE bool parse_type(Arena *arena, Slice text, Type *type, Error *error);
+/* In the spelling that parse_type reads. */
+void type_to_text(Buffer *text, Type type);
 
 /* The text as it may be shown or logged: valid UTF-8, with '********' for each password and secret
  * property, cut to about `limit` bytes. The text need not parse. */

@@ -58,6 +58,9 @@ static const ShowForm FORMS[] = {
     {"TRIGGERS", SHOW_TRIGGERS, FROM_DATABASE | FILTERED | MAY_BE_FULL},
     {"EVENTS", SHOW_EVENTS, FROM_DATABASE | FILTERED},
     {"PLUGINS", SHOW_PLUGINS, 0},
+    {"FUNCTION STATUS", SHOW_FUNCTION_STATUS, FILTERED},
+    {"PROCEDURE STATUS", SHOW_PROCEDURE_STATUS, FILTERED},
+    {"CREATE FUNCTION", SHOW_CREATE_FUNCTION, OF_TABLE},
     {"FUNCTIONS", SHOW_FUNCTIONS, FROM_DATABASE | FILTERED},
     {"TBLPROPERTIES", SHOW_PROPERTIES, OF_TABLE},
 };
@@ -70,9 +73,9 @@ static const ShowForm *read_form(Parser *parser, unsigned needed) {
     }
     const char *refused =
         TAKE_ANY(parser, "PRIVILEGES", "PROFILES", "PROFILE", "OPEN TABLES", "ENGINE", "EXTENDED",
-                 "FUNCTION STATUS", "PROCEDURE STATUS", "MASTER STATUS", "SLAVE STATUS",
-                 "REPLICA STATUS", "REPLICAS", "BINARY LOGS", "BINLOG EVENTS", "CREATE USER",
-                 "CREATE FUNCTION", "CREATE PROCEDURE", "CREATE TRIGGER", "CREATE EVENT", "COUNT");
+                 "MASTER STATUS", "SLAVE STATUS", "REPLICA STATUS", "REPLICAS", "BINARY LOGS",
+                 "BINLOG EVENTS", "CREATE USER", "CREATE PROCEDURE", "CREATE TRIGGER",
+                 "CREATE EVENT", "COUNT");
     if (refused) {
         parser_refuse(parser, arena_printf(parser->arena, "SHOW %s", refused));
     }

@@ -54,22 +54,33 @@ static Measures measure(Type type) {
                       .bytes = value_integer(length * BYTES_PER_CHARACTER)};
 }
 
+const Value *type_values(Arena *arena, Type type) {
+    const char *name = type_name(arena, type);
+    const char *collation = describe_collation(type);
+    Measures measures = measure(type);
+    Value values[TYPE_VALUE_COUNT] = {value_text_slice((Slice){name, strcspn(name, "(< ")}),
+                                      measures.characters,
+                                      measures.bytes,
+                                      measures.precision,
+                                      measures.scale,
+                                      measures.fraction,
+                                      value_text(collation ? "utf8mb4" : NULL),
+                                      value_text(collation),
+                                      value_text(name)};
+    return arena_copy(arena, values, sizeof values);
+}
+
 static bool add_column(Listing *listing, const Listed *listed, const LocalTable *table,
                        size_t index, const char *privileges, Error *error) {
     Arena *arena = listing->arena;
     const LocalColumn *column = &table->columns.items[index];
     const Field *field = &column->field;
-    const char *type = type_name(arena, field->type);
-    const char *collation = describe_collation(field->type);
-    Measures measures = measure(field->type);
+    const Value *type = type_values(arena, field->type);
     return ADD_ROW(listing, error, TABLE_NAMES(listed), value_text(field->name),
                    value_integer((int64_t)index + 1),
                    value_text(describe_default(listing->session, arena, column)),
-                   value_text(field->required ? "NO" : "YES"),
-                   value_text_slice((Slice){type, strcspn(type, "(< ")}), measures.characters,
-                   measures.bytes, measures.precision, measures.scale, measures.fraction,
-                   value_text(collation ? "utf8mb4" : NULL), value_text(collation),
-                   value_text(type), value_text(describe_key(table, column)),
+                   value_text(field->required ? "NO" : "YES"), TYPE_VALUES(type),
+                   value_text(describe_key(table, column)),
                    value_text(describe_extra(arena, column)), value_text(privileges),
                    value_text(field->comment ? field->comment : ""), value_text(""));
 }

@@ -48,7 +48,19 @@ MUST_USE bool list_view(Listing *listing, const Listed *table, Error *error);
 MUST_USE bool list_partitions(Listing *listing, const Listed *table, Error *error);
 
 /* columns.c */
+enum {
+    TYPE_VALUE_COUNT = 9,
+};
+/* The columns from DATA_TYPE to COLLATION_NAME, and then the type's whole name. */
+const Value *type_values(Arena *arena, Type type);
+#define TYPE_VALUES(values)                                                                        \
+    (values)[0], (values)[1], (values)[2], (values)[3], (values)[4], (values)[5], (values)[6],     \
+        (values)[7], (values)[8]
 MUST_USE bool list_columns(Listing *listing, const Listed *table, Error *error);
 MUST_USE bool list_index_parts(Listing *listing, const Listed *table, Error *error);
 MUST_USE bool list_constraints(Listing *listing, const Listed *table, Error *error);
 MUST_USE bool list_constraint_parts(Listing *listing, const Listed *table, Error *error);
+
+/* routines.c */
+MUST_USE bool list_routines(Listing *listing, const char *database, Error *error);
+MUST_USE bool list_parameters(Listing *listing, const char *database, Error *error);

@@ -1,10 +1,13 @@
-/* SHOW CREATE DATABASE, TABLE and VIEW: MySQL's layout, which tools parse line by line. */
+/* SHOW CREATE DATABASE, TABLE, VIEW and FUNCTION: MySQL's layout, which tools parse line by line.
+ */
 #include "catalog/character_sets.h"
+#include "catalog/functions.h"
 #include "catalog/information/describe.h"
 #include "catalog/local/write.h"
 #include "command/external.h"
 #include "command/lake.h"
 #include "command/show/parts.h"
+#include "sql/parse.h"
 
 #include <inttypes.h>
 
@@ -190,4 +193,46 @@ bool show_create_database(Command *command, Error *error) {
     }
     return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
            SHOW_ROW(command, error, value_text(name.database), value_text(buffer_text(text)));
+}
+
+static const char *function_text(Arena *arena, const StoredFunction *function) {
+    Buffer text = {0};
+    buffer_append_text(&text, "CREATE FUNCTION ");
+    append_name(&text, function->name);
+    buffer_append_byte(&text, '(');
+    for (size_t i = 0; i < function->parameters.count; i++) {
+        buffer_append_text(&text, i > 0 ? ", " : "");
+        append_name(&text, function->parameters.items[i].name);
+        buffer_append_byte(&text, ' ');
+        type_to_text(&text, function->parameters.items[i].type);
+    }
+    buffer_append_text(&text, ") RETURNS ");
+    type_to_text(&text, function->result);
+    append_comment(&text, " COMMENT ", function->comment);
+    buffer_printf(&text, " RETURN %s", function->body);
+    return buffer_finish(&text, arena);
+}
+
+bool show_create_function(Command *command, Error *error) {
+    static const char *const names[] = {"Function",
+                                        "sql_mode",
+                                        "Create Function",
+                                        "character_set_client",
+                                        "collation_connection",
+                                        "Database Collation"};
+    ObjectName name = object_name(command->statement->show->name);
+    const StoredFunction *function = NULL;
+    if (!resolve_qualify(command->session, &name, error) ||
+        !functions_find(command->session, command->arena, name, &function, error)) {
+        return false;
+    }
+    if (!function || function->java_class) {
+        return fail(error, ERROR_UNKNOWN_FUNCTION, "FUNCTION %s.%s does not exist, or is in Java",
+                    name.database, name.table);
+    }
+    Value collation = value_text(collation_name(COLLATION_BINARY));
+    return rows_begin_text(command->sink, command->arena, names, COUNT_OF(names), error) &&
+           SHOW_ROW(command, error, value_text(function->name), value_text(function->sql_mode),
+                    value_text(function_text(command->arena, function)), value_text("utf8mb4"),
+                    collation, collation);
 }

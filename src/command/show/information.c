@@ -2,6 +2,11 @@
 #include "catalog/information/information.h"
 #include "command/show/parts.h"
 
+#define ROUTINE_HEADINGS                                                                           \
+    "Db=ROUTINE_SCHEMA,Name=ROUTINE_NAME,Type=ROUTINE_TYPE,Definer,Modified=LAST_ALTERED,Created," \
+    "Security_type,Comment=ROUTINE_COMMENT,character_set_client,collation_connection,Database "    \
+    "Collation=DATABASE_COLLATION"
+
 /* A heading, and after `=` the view's column if that has another name. */
 static const struct {
     const char *view;
@@ -36,6 +41,8 @@ static const struct {
          "field=INTERVAL_FIELD,Starts,Ends,Status,Originator,character_set_client,collation_"
          "connection,Database Collation=DATABASE_COLLATION",
          true},
+    [SHOW_FUNCTION_STATUS] = {"ROUTINES", ROUTINE_HEADINGS, false},
+    [SHOW_PROCEDURE_STATUS] = {"ROUTINES", ROUTINE_HEADINGS, false},
     [SHOW_PLUGINS] = {"PLUGINS",
                       "Name=PLUGIN_NAME,Status=PLUGIN_STATUS,Type=PLUGIN_TYPE,Library=PLUGIN_"
                       "LIBRARY,License=PLUGIN_LICENSE",
@@ -43,14 +50,31 @@ static const struct {
 };
 
 typedef struct Choice {
-    const char *database;
-    const char *like; /* or NULL */
+    const char *database; /* or NULL */
+    bool takes_none;      /* no routine is a procedure */
+    const char *like;     /* or NULL */
 } Choice;
 
 static bool wants(void *context, InformationName kind, const char *name) {
     const Choice *choice = context;
+    if (choice->takes_none || !choice->database) {
+        return !choice->takes_none;
+    }
     return kind == INFORMATION_DATABASE ? name_equals(name, choice->database)
                                         : !choice->like || name_like(name, choice->like);
+}
+
+/* The name in `Db = 'name'`, which spares listing the functions of other databases; or NULL. */
+static const char *database_in(Arena *arena, const Node *where) {
+    if (where && where->kind == NODE_AND) {
+        return database_in(arena, where->binary.left);
+    }
+    const Binary *sides = where && where->kind == NODE_EQUALS ? &where->binary : NULL;
+    bool names_one = sides && sides->left->kind == NODE_COLUMN &&
+                     name_equals(sides->left->column.parts.items[0], "Db") &&
+                     sides->right->kind == NODE_LITERAL &&
+                     sides->right->literal.value.kind == VALUE_TEXT;
+    return names_one ? arena_slice_text(arena, sides->right->literal.value.bytes) : NULL;
 }
 
 static bool send_rows(const Command *command, const char *headings, const RowCollector *rows,
@@ -90,11 +114,14 @@ bool show_information(Command *command, Error *error) {
          !resolve_database(command->session, command->arena, &name, error))) {
         return false;
     }
-    Choice choice = {.database = name.database, .like = show->hive_pattern ? NULL : show->like};
+    Choice choice = {.database =
+                         name.database ? name.database : database_in(command->arena, show->where),
+                     .takes_none = show->kind == SHOW_PROCEDURE_STATUS,
+                     .like = show->hive_pattern ? NULL : show->like};
     InformationRequest request = {.session = command->session,
                                   .arena = command->arena,
                                   .catalog = show->name.catalog,
-                                  .wants = name.database ? wants : NULL,
+                                  .wants = wants,
                                   .context = &choice};
     const RowCollector *rows =
         information_rows(&request, information_find_view(forms[show->kind].view, error), error);

@@ -29,6 +29,7 @@ MUST_USE bool show_index(Command *command, Error *error);
 
 /* create.c */
 MUST_USE bool show_create_database(Command *command, Error *error);
+MUST_USE bool show_create_function(Command *command, Error *error);
 MUST_USE bool show_create_table(Command *command, Error *error);
 
 /* information.c */

@@ -42,6 +42,9 @@ static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_CHARACTER_SETS] = show_information,
     [SHOW_TRIGGERS] = show_information,
     [SHOW_EVENTS] = show_information,
+    [SHOW_FUNCTION_STATUS] = show_information,
+    [SHOW_PROCEDURE_STATUS] = show_information,
+    [SHOW_CREATE_FUNCTION] = show_create_function,
     [SHOW_PLUGINS] = show_information,
     [SHOW_COLLATIONS] = show_information,
 };
@@ -76,11 +79,12 @@ static bool is_like(Arena *arena, const char *name, const ShowStatement *show) {
 
 static bool send_like(const Command *command, const RowCollector *all, Error *error) {
     RowSink *sink = command->sink;
+    size_t named = command->statement->show->kind == SHOW_FUNCTION_STATUS ? 1 : 0;
     bool sent = sink->begin(sink, &all->columns, error);
     for (size_t i = 0; sent && i < all->rows.count; i++) {
         const Value *row = all->rows.items[i];
-        if (row->kind == VALUE_TEXT &&
-            is_like(command->arena, arena_slice_text(command->arena, row->bytes),
+        if (row[named].kind == VALUE_TEXT &&
+            is_like(command->arena, arena_slice_text(command->arena, row[named].bytes),
                     command->statement->show)) {
             sent = sink->row(sink, row, error);
         }

@@ -100,10 +100,11 @@ const char *default_label(Arena *arena, const Node *expression);
 
 #define FINISHERS(X)                                                                               \
     X(parameter)                                                                                   \
-    X(inserted) X(collate) X(timestamp_diff) X(function) X(target) X(frame) X(sample)              \
-        X(projection) X(sort) X(aggregation) X(relation) X(join) X(table_name) X(insert) X(update) \
-            X(delete) X(merge) X(merge_clause) X(layout) X(load_data) X(load_path) X(column)       \
-                X(key) X(transform) X(lake) X(directory) X(create_table)
+    X(inserted)                                                                                    \
+    X(collate) X(timestamp_diff) X(function) X(target) X(frame) X(sample) X(projection) X(sort)    \
+        X(aggregation) X(relation) X(join) X(table_name) X(insert) X(update) X(delete) X(merge)    \
+            X(merge_clause) X(layout) X(load_data) X(load_path) X(column) X(key) X(transform)      \
+                X(lake) X(directory) X(create_table)
 #define X(name) const char *finish_##name(Parser *parser, void *object);
 FINISHERS(X)
 #undef X
@@ -113,5 +114,3 @@ FINISHERS(X)
 /* Gives "valueType", and appends "value". */
 const char *literal_to_text(Buffer *text, const Literal *literal);
 bool literal_from_text(Arena *arena, const char *value_type, Slice text, Literal *literal);
-/* In the spelling that parse_type reads. */
-void type_to_text(Buffer *text, Type type);
