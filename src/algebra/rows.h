@@ -13,6 +13,8 @@ typedef struct ResultColumn {
     const char *table_alias;
     const char *table;
     const char *column;
+    const char *key; /* of a local table's column: "PRI", "UNI", "MUL" or "" */
+    bool auto_increment;
 } ResultColumn;
 typedef VECTOR(ResultColumn) ResultColumns;
 

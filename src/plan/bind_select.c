@@ -207,8 +207,16 @@ static bool bind_results(Scope *scope, const Clauses *clauses, Expressions *havi
     return !clauses->sort || bind_order(scope, clauses->sort, clauses->projection->distinct, error);
 }
 
+static bool bind_tables(Scope *scope, const Clauses *clauses, Error *error) {
+    WrittenClauses enclosing = scope->parent->written;
+    scope->parent->written = (WrittenClauses){.from = clauses->from, .where = clauses->where};
+    bool bound = bind_from(scope, clauses->from, error);
+    scope->parent->written = enclosing;
+    return bound;
+}
+
 static bool bind_clauses(Scope *scope, const Clauses *clauses, Expressions *having, Error *error) {
-    if ((clauses->from && !bind_from(scope, clauses->from, error)) ||
+    if ((clauses->from && !bind_tables(scope, clauses, error)) ||
         !list_outputs(scope, &clauses->projection->targets, error) ||
         !check_window_names(scope, error)) {
         return false;

@@ -96,6 +96,8 @@ Source *bind_relation(Scope *scope, const Relation *relation, Error *error) {
     if (common) {
         common->reads++;
         source = source_of_common(scope->binder, common->table);
+    } else if (names_information(scope, relation->name)) {
+        source = bind_information(scope, relation, error);
     } else {
         source = bind_stored_table(scope, relation->name, error);
     }

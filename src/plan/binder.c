@@ -1,5 +1,7 @@
 /* The binder's state, its entry points for queries, and the making of a plan's parts. */
 #include "plan/binder.h"
+
+#include "catalog/information/describe.h"
 #include "plan/hive/hive.h"
 
 static void warn(void *context, const Error *warning) {
@@ -97,10 +99,14 @@ static ResultColumn origin_of(const PlanColumn *column) {
     if (!source->alias && source->kind == SOURCE_QUERY) {
         return source->derived->columns.items[column->index];
     }
+    bool is_stored = source->kind == SOURCE_LOCAL && column->index < source->local->columns.count;
+    const LocalColumn *stored = is_stored ? &source->local->columns.items[column->index] : NULL;
     return (ResultColumn){.database = source->database,
                           .table_alias = source->alias,
                           .table = source->name,
-                          .column = column->field.name};
+                          .column = column->field.name,
+                          .key = stored ? describe_key(source->local, stored) : NULL,
+                          .auto_increment = stored && stored->auto_increment};
 }
 
 void query_set_output(Query *query, size_t index, Expression *value) {
@@ -254,7 +260,7 @@ Query *bind_value(Binder *binder, const Node *expression, const Field *target, E
     return query;
 }
 
-static Query *query_of_rows(Binder *binder, const RowCollector *rows) {
+Query *query_of_rows(Binder *binder, const RowCollector *rows) {
     const ResultColumns *columns = &rows->columns;
     Query *values = query_create(binder, QUERY_VALUES);
     for (size_t i = 0; i < columns->count; i++) {

@@ -80,6 +80,11 @@ typedef struct ViewFrame {
     const struct ViewFrame *outer;
 } ViewFrame;
 
+typedef struct WrittenClauses {
+    const Node *from;
+    const Node *where; /* or NULL */
+} WrittenClauses;
+
 typedef struct Grouping Grouping;
 typedef struct Arguments Arguments;
 
@@ -94,6 +99,7 @@ typedef struct Scope {
     VECTOR(CommonName *) commons;
     FromItem from;
     Clause clause;
+    WrittenClauses written; /* of the SELECT just inside, while its FROM is bound */
 
     /* Of a SELECT */
     Query *query;
@@ -122,6 +128,8 @@ Query *query_create(Binder *binder, QueryKind kind);
 void query_add_column(Binder *binder, Query *query, ResultColumn column);
 void query_add_output(Binder *binder, Query *query, const char *name, Expression *value);
 void query_set_output(Query *query, size_t index, Expression *value);
+/* The rows must last as long as the plan. */
+Query *query_of_rows(Binder *binder, const RowCollector *rows);
 /* SELECT * FROM (query) */
 Query *query_wrap(Binder *binder, Query *query);
 /* The query, wrapped unless its outputs can be replaced without changing which rows it has. */
@@ -270,6 +278,11 @@ const Projection *lift_generator(Scope *scope, const Projection *projection, Err
 /* bind_sample.c */
 
 Source *bind_sample(Scope *outer, Source *table, const Sample *sample, Error *error);
+
+/* bind_information.c */
+
+bool names_information(const Scope *scope, TableName written);
+Source *bind_information(Scope *scope, const Relation *relation, Error *error);
 
 /* bind_select.c, bind_set.c, bind_with.c */
 
