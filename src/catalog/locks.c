@@ -40,7 +40,11 @@ static bool modes_conflict(LockMode a, LockMode b) {
     if (a == LOCK_DEFINE || b == LOCK_DEFINE) {
         return a == b;
     }
-    return a == LOCK_EXCLUSIVE || b == LOCK_EXCLUSIVE;
+    if ((a == LOCK_TABLE_READ && b == LOCK_WRITE) || (a == LOCK_WRITE && b == LOCK_TABLE_READ)) {
+        return true;
+    }
+    return a == LOCK_EXCLUSIVE || b == LOCK_EXCLUSIVE || a == LOCK_TABLE_WRITE ||
+           b == LOCK_TABLE_WRITE;
 }
 
 static bool overlaps(const Lock *lock, LockName name) {

@@ -6,10 +6,12 @@
 typedef struct Locks Locks;
 
 typedef enum LockMode {
-    LOCK_READ,      /* a statement uses the table */
-    LOCK_WRITE,     /* a transaction has changed its rows */
-    LOCK_DEFINE,    /* DDL or sync works on the name: keeps out only other LOCK_DEFINEs */
-    LOCK_EXCLUSIVE, /* under LOCK_DEFINE, while the table itself changes: keeps out its users */
+    LOCK_READ,        /* a statement uses the table */
+    LOCK_WRITE,       /* a transaction has changed its rows */
+    LOCK_DEFINE,      /* DDL or sync works on the name: keeps out only other LOCK_DEFINEs */
+    LOCK_EXCLUSIVE,   /* under LOCK_DEFINE, while the table itself changes: keeps out its users */
+    LOCK_TABLE_READ,  /* LOCK TABLES ... READ: keeps out changes */
+    LOCK_TABLE_WRITE, /* LOCK TABLES ... WRITE: keeps out every use */
 } LockMode;
 
 /* A NULL table stands for the database and every name in it. */

@@ -22,7 +22,7 @@ bool resolve_qualify(const Session *session, ObjectName *name, Error *error) {
     }
     if (name_equals(name->database, "information_schema")) {
         return fail(error, ERROR_NOT_SUPPORTED,
-                    "information_schema is not supported yet. Use SHOW and DESC");
+                    "information_schema takes only SELECT, SHOW TABLES and SHOW COLUMNS");
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* Names of databases, and the lists that SHOW gives, with the merged view. */
 #include "base/map.h"
 #include "catalog/access.h"
+#include "catalog/information/information.h"
 #include "catalog/resolve.h"
 #include "catalog/sync/sync.h"
 #include "metastore/hive_type.h"
@@ -103,13 +104,14 @@ bool resolve_database(Session *session, Arena *arena, ObjectName *name, Error *e
 
 bool resolve_use(Session *session, const char *catalog, const char *database, Error *error) {
     Arena *arena = arena_create();
-    ObjectName name = {.catalog = catalog, .database = database};
+    bool is_information = information_is_schema(database);
+    ObjectName name = {.catalog = catalog, .database = is_information ? NULL : database};
     bool found =
         resolve_database(session, arena, &name, error) &&
         (catalog_is_internal(name.catalog) ||
          access_check_on(session, PRIVILEGE_USE_CATALOG, securable_catalog(name.catalog), error));
     if (found) {
-        session_use(session, name.catalog, name.database);
+        session_use(session, name.catalog, is_information ? "information_schema" : name.database);
     }
     arena_destroy(arena);
     return found;

@@ -74,6 +74,7 @@ static void forget_state(Session *session) {
     local_close(session->temporary_tables);
     session->temporary_tables = NULL;
     transaction_roll_back(session);
+    session_unlock_tables(session);
     db_disconnect(session->connection);
     variables_end(session);
 }
@@ -176,6 +177,14 @@ bool session_lock(Session *session, LockMode mode, const LockName *names, size_t
                            .cancel = &session->cancel,
                            .timeout_seconds = session->settings.lock_wait_timeout};
     return locks_acquire(session->instance->locks, &request, error);
+}
+
+void session_unlock_tables(Session *session) {
+    if (session->locks_tables) {
+        locks_release(session->instance->locks, session, LOCK_TABLE_READ);
+        locks_release(session->instance->locks, session, LOCK_TABLE_WRITE);
+    }
+    session->locks_tables = false;
 }
 
 void session_warn(Session *session, WarningLevel level, ErrorCode code, const char *format, ...) {

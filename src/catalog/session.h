@@ -25,12 +25,18 @@ typedef struct Warning {
     const char *message;
 } Warning;
 
+enum {
+    MAX_SAVEPOINTS = 8,
+};
+
 typedef struct Transaction {
     bool active; /* as the client sees it: the protocol's IN_TRANS flag */
     bool read_only;
     bool read_committed; /* each statement takes a new snapshot, until the first write */
     bool wrote;          /* it holds uncommitted local writes */
     bool failed;         /* its writes were lost to an error, and it awaits ROLLBACK */
+    uint64_t savepoints[MAX_SAVEPOINTS]; /* the hashes of their names, oldest first */
+    size_t savepoint_count;
     /* The rest is transaction.c's. */
     bool engine_open;
     bool statement_opened;
@@ -100,6 +106,7 @@ struct Session {
     Needs needs;
     TouchedTables touched;
     Transaction transaction;
+    bool locks_tables;              /* LOCK TABLES is in force */
     VECTOR(Warning) warnings;       /* the first few */
     uint64_t warning_count;         /* all of them */
     uint64_t earlier_warning_count; /* these two: of the previous statement */
@@ -145,6 +152,7 @@ void session_show_statement(Session *session, Slice text);
  * long as the statement. */
 MUST_USE bool session_lock(Session *session, LockMode mode, const LockName *names, size_t count,
                            Error *error);
+void session_unlock_tables(Session *session);
 
 void session_warn(Session *session, WarningLevel level, ErrorCode code, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -13,6 +13,7 @@
 #include "command/iceberg/iceberg.h"
 #include "command/lake.h"
 #include "command/location.h"
+#include "command/locks.h"
 #include "command/process.h"
 #include "command/publish/publish.h"
 #include "command/query.h"
@@ -30,6 +31,7 @@ static bool begin(Command *command, Error *error) {
     if (!transaction_begin(command->session, error)) {
         return false;
     }
+    session_unlock_tables(command->session);
     transaction->read_only =
         statement->read_only || (transaction->read_only && !statement->read_write);
     return !statement->snapshot || transaction_take_snapshot(command->session, error);
@@ -85,6 +87,11 @@ static const struct {
     [NODE_BEGIN] = {.run = begin},
     [NODE_COMMIT] = {.run = end},
     [NODE_ROLLBACK] = {.run = end},
+    [NODE_SAVEPOINT] = {.run = command_savepoint},
+    [NODE_ROLLBACK_TO_SAVEPOINT] = {.run = command_savepoint},
+    [NODE_RELEASE_SAVEPOINT] = {.run = command_savepoint},
+    [NODE_LOCK_TABLES] = {.run = command_lock_tables},
+    [NODE_UNLOCK_TABLES] = {.run = command_lock_tables},
     [NODE_SET] = {.run = command_set},
     [NODE_ALTER_SYSTEM] = {.run = command_set_parameters, .defines = true},
     [NODE_SHOW] = {.run = command_show},
