@@ -1,0 +1,1 @@
+"""HDFS and Kerberos, against real NameNodes, DataNodes, KDCs and a metastore."""
