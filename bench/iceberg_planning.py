@@ -53,4 +53,4 @@ def iceberg_planning(bench):
                 lambda: client.rows(f"EXPLAIN {query}"), lambda: client.rows(query)
             )
     print(f"planning {planned * 1e3:.1f} ms; the whole query {run * 1e3:.1f} ms")
-    bench.at_most("Planning one partition of 100,000 Iceberg files, ms", planned * 1e3, 50)
+    bench.at_most("Planning one partition of 100,000 Iceberg files", planned * 1e3, 50, "ms")

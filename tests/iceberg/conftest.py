@@ -36,3 +36,13 @@ def make(tree):
 @pytest.fixture
 def table(spark, lake, name):
     return SparkTable(spark, lake, name)
+
+
+@pytest.fixture
+def tree_table(spark, tree, name):
+    """In Spark's Hadoop catalog, since a metastore refuses to drop or move most columns."""
+    prefix = f"spark.sql.catalog.{tree.catalog}"
+    spark.conf.set(prefix, "org.apache.iceberg.spark.SparkCatalog")
+    spark.conf.set(f"{prefix}.type", "hadoop")
+    spark.conf.set(f"{prefix}.warehouse", f"file:{tree.folder.parent}")
+    return SparkTable(spark, tree, name, f"{tree.catalog}.db")

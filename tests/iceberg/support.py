@@ -62,9 +62,9 @@ def kept(client, sql, what="files"):
 class SparkTable:
     """A table that Spark writes. In statements, {t} stands for it."""
 
-    def __init__(self, spark, lake, name):
+    def __init__(self, spark, lake, name, database=None):
         self.spark, self.lake, self.name = spark, lake, name
-        self.in_spark = f"iceberg.{lake.database}.{name}"
+        self.in_spark = f"{database or 'iceberg.' + lake.database}.{name}"
 
     def create(self, columns, partitioned_by=None, version=2, **properties):
         settings = {"format-version": version} | properties

@@ -41,25 +41,26 @@ def test_every_type_in_every_format_in_one_table(table):
     )
     for number, file_format in enumerate(FORMATS):
         table.set("write.format.default", file_format).run(
-            f"""INSERT INTO {{t}} VALUES
+            f"""INSERT INTO {{t}} SELECT /*+ COALESCE(1) */ * FROM VALUES
             ({number}, true, -9223372036854775808, 1.5, -2.25e100, -12345.67,
              12345678901234567890123456789.123456789, DATE'1500-03-01',
              TIMESTAMP'1969-12-31 23:59:58.123456', TIMESTAMP_NTZ'1500-03-01 01:02:03.000004',
              'żółw', X'00FF', array(1, NULL), map(1, 'a', 2, NULL),
              named_struct('a', array(named_struct('x', 1), NULL), 'm', map('k', 0.5))),
-            ({number + 10}{", NULL" * 14})""",
-            f"DELETE FROM {{t}} WHERE id = {number + 9}",
+            ({number + 11}{", NULL" * 14}), ({number + 30}{", NULL" * 14})""",
+            f"DELETE FROM {{t}} WHERE id % 11 = {number} AND b IS NULL",
         )
     formats = f"SELECT DISTINCT content, file_format FROM {table.name}$files"
-    assert len(table.lake.rows(formats)) == 5
-    assert table.check().total() == 4
+    assert len(table.lake.rows(formats)) == 6
+    assert table.check().total() == 6
     table.check_filters(
         ["b", "f = 1.5", "small < 0", "big > 1", "day = DATE '1500-03-01'", "s >= 'ż'"]
         + ["at = TIMESTAMP '1969-12-31 23:59:58.123456'", "bytes = X'00FF'", "nest IS NULL"]
     )
 
 
-def test_schema_evolution_at_every_depth(table):
+def test_schema_evolution_at_every_depth(tree_table):
+    table = tree_table
     table.create(
         "id INT, gone STRING, f FLOAT, n DECIMAL(5,2), s STRUCT<a: INT, b: STRING>, "
         "l ARRAY<STRUCT<x: INT, y: INT>>, m MAP<STRING, STRUCT<v: INT>>",
