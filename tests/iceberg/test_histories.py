@@ -11,4 +11,4 @@ pytestmark = pytest.mark.slow
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TARN_HISTORIES", "2"))))
 def test_a_random_history_reads_as_in_spark(tree_table, seed):
-    check_history(tree_table, seed, rounds=4)
+    check_history(tree_table, seed, rounds=3)

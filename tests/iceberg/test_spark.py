@@ -104,7 +104,7 @@ SPECS = {
         "n < -10",
         "d < 0",
         "d > 10.99",
-        "s > 'az'",
+        "s = 'b'",
         "b >= X'FF'",
     ],
     "year(day), month(ts)": [
@@ -134,7 +134,8 @@ def test_pruning_through_each_transform(table, spec):
         assert table.lake.one(days) == date(1969, 12, 25)
 
 
-def test_row_lineage_and_variants(table):
+def test_row_lineage_and_variants(tree_table):
+    table = tree_table
     table.create("id INT, v VARIANT", version=3).run(
         """INSERT INTO {t} VALUES (1, parse_json('{"a": [1, 2.5, null]}')), (2, NULL),
         (3, parse_json('"text"'))""",
@@ -234,7 +235,7 @@ def test_equality_deletes_as_spark_applies_them(table, make):
         made.data([(1, "a")], partition=["a"]),
     )
     made.set_spec([])
-    made.commit(made.equality_deletes([key], [(2,)]))
+    made.commit(made.equality_deletes([key], [(2,)]), total_records=9, total_data_files=3)
     table.run(
         f"CALL iceberg.system.register_table('{table.in_spark}', 'file:{made.metadata_path}')"
     )
