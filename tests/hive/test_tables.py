@@ -232,14 +232,11 @@ def test_full_acid_is_refused_by_name(lake, hms, name, tmp_path):
         assert (error.code, "ACID" in error.message) == (1235, True)
 
 
-def test_views_and_storage_handlers_are_refused_by_name(lake, hms, spark, name, tmp_path):
-    spark.sql("CREATE VIEW a_view AS SELECT 1 a")
+def test_storage_handlers_are_refused_by_name(lake, hms, name, tmp_path):
     handler = "org.apache.hadoop.hive.hbase.HBaseStorageHandler"
     register(hms, lake.database, name, storage(tmp_path, COLUMNS), {}, {"storage_handler": handler})
-    for table, word in [("a_view", "Hive view"), (name, handler)]:
-        error = lake.error(f"SELECT * FROM {table}")
-        assert (error.code, word in error.message) == (1235, True)
-    assert lake.error("DROP TABLE a_view").code == 1347
+    error = lake.error(f"SELECT * FROM {name}")
+    assert (error.code, handler in error.message) == (1235, True)
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,7 @@ bool hive_check_plain(const HiveTable *hive, Error *error) {
     const Properties *parameters = &definition->parameters;
     const char *name = hive->table.name;
     if (strcmp(definition->kind, META_VIEW) == 0) {
-        return fail(error, ERROR_NOT_SUPPORTED,
-                    "'%s' is a Hive view, which Tarn does not support; query its tables instead",
+        return fail(error, ERROR_NOT_SUPPORTED, "'%s' is a view, and this statement needs a table",
                     name);
     }
     const char *handler = properties_get(parameters, "storage_handler");
