@@ -21,10 +21,14 @@ MUST_USE bool command_analyze_tables(Command *command, Error *error);
 MUST_USE bool command_lake_repair_table(Command *command, Error *error);
 
 MUST_USE bool command_lake_insert(Command *command, Error *error);
+/* Only binds it. */
+MUST_USE bool command_lake_check_insert(Command *command, Error *error);
 MUST_USE bool command_lake_truncate(Command *command, Error *error);
 
 /* These also take a remote table that is reached through the merged view. */
 MUST_USE bool command_lake_show_create_table(Command *command, Error *error);
+MUST_USE bool command_lake_describe(Command *command, Error *error);
+MUST_USE bool command_lake_show_properties(Command *command, Error *error);
 MUST_USE bool command_lake_show_partitions(Command *command, Error *error);
 MUST_USE bool command_lake_show_table_statistics(Command *command, Error *error);
 MUST_USE bool command_lake_show_column_statistics(Command *command, Error *error);

@@ -276,9 +276,10 @@ static bool rename_table(LakeTarget *target, TableName given, Error *error) {
                     target->name.table);
     }
     const MetaTable *definition = lake_find_target(target, "rename", error);
-    return definition && metastore_rename_table(&target->call, definition,
-                                                hive_name_fold(command->arena, to.database),
-                                                hive_name_fold(command->arena, to.table), error);
+    return definition && lake_check_deletable(target, definition, error) &&
+           metastore_rename_table(&target->call, definition,
+                                  hive_name_fold(command->arena, to.database),
+                                  hive_name_fold(command->arena, to.table), error);
 }
 
 static bool all_actions_are(const AlterTableStatement *statement, AlterKind kind) {

@@ -44,7 +44,8 @@ bool command_lake_create_database(Command *command, Error *error) {
 
 static bool check_droppable(LakeTarget *target, const MetaTable *table, Error *error) {
     Command *command = target->command;
-    return sync_protect_placeholder(command->session, command->arena, table, "drop", error);
+    return sync_protect_placeholder(command->session, command->arena, table, "drop", error) &&
+           lake_check_deletable(target, table, error);
 }
 
 static bool drop_table(LakeTarget *target, const MetaTable *table, Error *error) {

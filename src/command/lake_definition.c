@@ -91,6 +91,13 @@ static bool is_secret(Arena *arena, const Property *property) {
     return registry_key_is_secret(slice_of(property->key));
 }
 
+const char *lake_shown_value(Arena *arena, const Property *property) {
+    Buffer text = {0};
+    buffer_append_as_utf8(&text,
+                          slice_of(is_secret(arena, property) ? "********" : property->value));
+    return buffer_finish(&text, arena);
+}
+
 static TextList shown_keys(Arena *arena, const Properties *properties) {
     TextList keys = {0};
     for (size_t i = 0; i < properties->count; i++) {

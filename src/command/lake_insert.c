@@ -159,6 +159,17 @@ bool command_lake_insert(Command *command, Error *error) {
            lake_write_end(&insert.write, lake_insert_stage(&insert, error), error);
 }
 
+bool command_lake_check_insert(Command *command, Error *error) {
+    const InsertStatement *statement = command->statement->insert;
+    LakeInsert insert = {0};
+    const MetaTable *definition =
+        lake_begin_change(command, statement->table, &insert.target, error)
+            ? lake_find_target(&insert.target, "write to", error)
+            : NULL;
+    Binder *binder = binder_create(command->session, command->arena, command->parameters);
+    return definition && lake_insert_bind(&insert, definition, binder, statement, error);
+}
+
 bool command_lake_truncate(Command *command, Error *error) {
     LakeTarget target = {0};
     if (!lake_begin_change(command, command->statement->tables->names.items[0], &target, error)) {

@@ -99,7 +99,8 @@ static bool drop_partitions(LakeTarget *target, const HiveTable *hive, Error *er
                         hive->table.name, i + 1);
         }
     }
-    return drop_listed(target, hive, &partitions, hive_owns_files(hive->table.definition), error);
+    return lake_check_deletable(target, hive->table.definition, error) &&
+           drop_listed(target, hive, &partitions, hive_owns_files(hive->table.definition), error);
 }
 
 bool lake_alter_partitions(LakeTarget *target, const HiveTable *hive, Error *error) {

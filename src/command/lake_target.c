@@ -129,6 +129,13 @@ const char *lake_check_location(LakeTarget *target, const char *location, Error 
     return path;
 }
 
+/* Storage that Tarn cannot reach at all is the metastore's business alone. */
+bool lake_check_deletable(LakeTarget *target, const MetaTable *table, Error *error) {
+    return !hive_owns_files(table) || !table->storage.location ||
+           storage_check_write(target->access, table->storage.location, error) ||
+           error->code != ERROR_LOCATION_ACCESS_DENIED;
+}
+
 bool lake_check_name(const char *kind, const char *name, ErrorCode code, Error *error) {
     return hive_name_is_valid(name) ||
            fail(error, code,

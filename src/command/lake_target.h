@@ -31,6 +31,9 @@ void lake_unlock(LakeTarget *target);
 
 /* A user's LOCATION, normalised, if the statement may reach it. */
 const char *lake_check_location(LakeTarget *target, const char *location, Error *error);
+/* The metastore deletes and moves a managed table's files in its own name, so the user's right to
+ * write there is checked first. */
+MUST_USE bool lake_check_deletable(LakeTarget *target, const MetaTable *table, Error *error);
 /* `kind` is "database", "table" or "column". */
 MUST_USE bool lake_check_name(const char *kind, const char *name, ErrorCode code, Error *error);
 
@@ -53,3 +56,5 @@ MUST_USE bool lake_check_partitioned(const HiveTable *hive, Error *error);
 
 /* The lake table that a SHOW statement names. */
 const Table *lake_shown_table(Command *command, Error *error);
+/* A property's value as it may be shown: valid UTF-8, and masked if it looks like a secret. */
+const char *lake_shown_value(Arena *arena, const Property *property);

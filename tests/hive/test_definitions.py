@@ -180,7 +180,6 @@ def test_secrets_in_properties_are_masked(lake, name):
             "transactional",
         ),
         ("(a INT) ROW FORMAT SERDE 'my.SerDe' STORED AS PARQUET", 1235, "my.serde"),
-        ("STORED AS PARQUET AS SELECT 1 a", 1235, "as select"),
         ("(a INT NOT NULL) STORED AS PARQUET", 1235, "not null"),
         ("(a INT DEFAULT 1) STORED AS PARQUET", 1235, "default"),
         ("(a INT PRIMARY KEY) STORED AS PARQUET", 1235, "key"),

@@ -413,7 +413,7 @@ static bool resume(Attempt *attempt, Error *error) {
     }
     bool unknown = false;
     if (intent->phase == HIVE_MOVING && !place(attempt, true, &unknown, error)) {
-        bool refused = error->code == ERROR_CONFLICT && !unknown;
+        bool refused = error->code == ERROR_DEFINITION_CHANGED && !unknown;
         return refused && undo_after(attempt, error);
     }
     return enter_phase(attempt->commit, HIVE_PLACED, error) && finish(attempt, error);

@@ -36,7 +36,7 @@ static bool for_each_destination(const FileSteps *steps, DestinationStep step, E
 }
 
 bool hive_refuse_marker(const char *path, Error *error) {
-    return fail(error, ERROR_CONFLICT,
+    return fail(error, ERROR_DEFINITION_CHANGED,
                 "A write is changing the files beside '%s'; run the statement again. If that file "
                 "stays, the write was interrupted: restart its server, or do as the file says",
                 path);

@@ -185,7 +185,8 @@ bool hive_register_partitions(MetaSteps *steps, bool *unknown, Error *error) {
     bool looked = look_for_partitions(steps, &registered, &(Error){0});
     *unknown = !registered && (pending || !looked);
     if (added_rest && !registered) {
-        error_set(error, ERROR_CONFLICT, "Another writer added partitions to table '%s' meanwhile",
+        error_set(error, ERROR_DEFINITION_CHANGED,
+                  "Another writer added partitions to table '%s' meanwhile",
                   steps->hive->table.name);
     }
     return registered;

@@ -182,7 +182,7 @@ static bool visit_folder(Walk *walk, FolderListing *folder, FolderListing *root,
                          Error *error) {
     const HiveTable *hive = walk->hive;
     if (hive_watch_saw_replaced(hive->watch, walk->arena, root->path)) {
-        return fail(error, ERROR_CONFLICT,
+        return fail(error, ERROR_DEFINITION_CHANGED,
                     "Folder '%s' of table '%s' was overwritten while this statement ran; run it "
                     "again",
                     root->path, hive->table.name);

@@ -79,7 +79,7 @@ bool hive_check_plain(const HiveTable *hive, Error *error) {
 
 bool hive_check_finished(const HiveTable *hive, Error *error) {
     return !properties_get(&hive->table.definition->parameters, HIVE_UNFINISHED_KEY) ||
-           fail(error, ERROR_CONFLICT,
+           fail(error, ERROR_DEFINITION_CHANGED,
                 "Table '%s' is still being created; run the statement again. If that was "
                 "interrupted, restart its server or drop the table",
                 hive->table.name);
