@@ -9,6 +9,7 @@
 #include "command/catalog.h"
 #include "command/ddl/ddl.h"
 #include "command/external.h"
+#include "command/files.h"
 #include "command/function.h"
 #include "command/iceberg/iceberg.h"
 #include "command/lake.h"
@@ -113,6 +114,12 @@ static const struct {
     [NODE_SET_CATALOG] = {.run = set_catalog},
     [NODE_REFRESH_CATALOG] = {.run = command_catalog},
     [NODE_REPAIR_TABLE] = {.run = command_lake_repair_table, .defines = true},
+    [NODE_ANALYZE_TABLE] = {.run = command_analyze_tables, .defines = true},
+    [NODE_LOAD_DATA] = {.run = command_load_data},
+    [NODE_LOAD_PATH] = {.run = command_load_path},
+    [NODE_SELECT_OUTFILE] = {.run = command_select_outfile},
+    [NODE_INSERT_DIRECTORY] = {.run = command_multi_insert},
+    [NODE_MULTI_INSERT] = {.run = command_multi_insert},
     [NODE_REPAIR_SYNC] = {.run = command_sync, .defines = true},
     [NODE_CREATE_USER] = {.run = command_user, .defines = true},
     [NODE_ALTER_USER] = {.run = command_user, .defines = true},
