@@ -1,6 +1,7 @@
 /* SHOW CREATE TABLE for a lake table. The columns are MySQL's, one a line, and Hive's clauses all
  * stand on the last line, where MySQL's tools expect table options and skip those unknown. */
 #include "catalog/registry.h"
+#include "command/iceberg/iceberg.h"
 #include "command/lake.h"
 #include "command/lake_target.h"
 #include "metastore/hive_type.h"
@@ -44,7 +45,8 @@ static void append_column(Buffer *text, Arena *arena, const Field *field) {
             type_is_nested(field->type) ? hive_type_text(arena, field->type) : field->type.name;
         comment = comment ? arena_printf(arena, "%s: %s", type, comment) : type;
     }
-    buffer_printf(text, " %s DEFAULT NULL", as_json ? "json" : type_name(arena, field->type));
+    buffer_printf(text, " %s %s", as_json ? "json" : type_name(arena, field->type),
+                  field->required ? "NOT NULL" : "DEFAULT NULL");
     if (comment) {
         buffer_append_text(text, " COMMENT ");
         append_string(text, comment, false);
@@ -160,6 +162,14 @@ static void append_hive_clauses(Buffer *text, Arena *arena, const Table *table) 
     const MetaTable *definition = table->definition;
     const MetaStorage *storage = &definition->storage;
     append_clause(text, "COMMENT=", properties_get(&definition->parameters, "comment"));
+    const IcebergTable *iceberg = iceberg_table_of(table);
+    if (iceberg) {
+        Properties properties = command_iceberg_shown_properties(arena, iceberg);
+        buffer_append_text(text, command_iceberg_shown_format(arena, iceberg));
+        append_clause(text, "LOCATION ", iceberg->files.metadata->location);
+        append_properties(text, arena, "TBLPROPERTIES", &properties);
+        return;
+    }
     TextList keys = {0};
     for (size_t i = 0; i < table->partition_columns.count; i++) {
         vector_push(arena, &keys, table->columns.items[table->partition_columns.items[i]].name);

@@ -14,6 +14,7 @@ enum {
      * another's old faults, and each writer's own versions start at 6. */
     WRITER_ID = 0x5441524E,
     WRITER_VERSION = 6,
+    CALENDAR_HYBRID = 1,
     CALENDAR_PROLEPTIC = 2,
 };
 
@@ -153,7 +154,9 @@ static Slice make_footer(const WrittenOrc *file) {
     }
     message_number(footer, FOOTER_ROWS_PER_GROUP, plan->rows_per_group);
     message_number(footer, FOOTER_WRITER, WRITER_ID);
-    message_number(footer, FOOTER_CALENDAR, CALENDAR_PROLEPTIC);
+    /* Iceberg's days are proleptic too, but its library says hybrid, and shifts any other's. */
+    message_number(footer, FOOTER_CALENDAR,
+                   plan->shape->iceberg ? CALENDAR_HYBRID : CALENDAR_PROLEPTIC);
     return buffer_slice(footer);
 }
 
