@@ -11,6 +11,7 @@ from pathlib import Path
 from tests.bed.mariadb import MariaDb
 from tests.bed.metastore import Metastore
 from tests.bed.spark import Spark
+from tests.bed.spark_thrift import SparkThrift
 from tests.bed.support import wait_until
 
 _RECORD = "services.json"
@@ -36,6 +37,12 @@ class Services:
         return self._provide("spark", Spark, metastore=self.metastore)
 
     @cached_property
+    def spark_thrift(self):
+        """Never shared between runs, so that its jobs are this run's alone."""
+        folder = self.started.enter_context(tempfile.TemporaryDirectory(prefix="tarn-thrift-"))
+        return self.started.enter_context(SparkThrift(folder, self.metastore))
+
+    @cached_property
     def mariadb(self):
         return self._provide("mariadb", MariaDb)
 
@@ -58,7 +65,9 @@ def open_services():
         record = Path(shared) / _RECORD
         if not record.exists():
             raise RuntimeError(f"no services in {shared}; run: python -m tests.bed up {shared}")
-        yield Services(shared, json.loads(record.read_text()))
+        services = Services(shared, json.loads(record.read_text()))
+        with services.started:
+            yield services
         return
     with tempfile.TemporaryDirectory(prefix="tarn-services-") as folder:
         services = Services(folder)
