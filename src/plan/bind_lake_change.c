@@ -211,6 +211,9 @@ static bool bind_update_or_delete(Changing *changing, const Node *node, Error *e
     Action action = {.removes = true,
                      .values = node->kind == NODE_UPDATE ? changing_old_values(changing) : NULL};
     vector_push(arena, &changing->actions, action);
+    if (!action.values) {
+        return true;
+    }
     if (!scope->binder->session->settings.hive) {
         scope->updated = changing->target;
         scope->assigned = arena_array(arena, Expression *, changing->target->columns.count);

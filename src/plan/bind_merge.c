@@ -151,11 +151,13 @@ static bool bind_clause(const Merging *merging, const MergeClause *clause, Error
                     "A function such as RAND() is not supported in the condition of a WHEN clause; "
                     "compute it in the source");
     }
-    if (clause->action != MERGE_DELETE) {
-        action.values = action.removes
-                            ? changing_old_values(changing)
-                            : arena_array(scope->arena, Expression *, changing->columns.count);
+    if (clause->action == MERGE_DELETE) {
+        vector_push(scope->arena, &changing->actions, action);
+        return true;
     }
+    action.values = action.removes
+                        ? changing_old_values(changing)
+                        : arena_array(scope->arena, Expression *, changing->columns.count);
     vector_push(scope->arena, &changing->actions, action);
     if (clause->by_name) {
         return bind_by_name(merging, action.values, error);

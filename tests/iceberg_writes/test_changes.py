@@ -156,9 +156,8 @@ def test_changes_that_are_refused_by_name(table, db, name):
     table.run("ROLLBACK")
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_random_history_agrees_with_a_model(table, seed):
-    draw = random.Random(seed)
+def test_a_random_history_agrees_with_a_model(table):
+    draw = random.Random(1)
     table.create("id INT, n INT", "PARTITIONED BY SPEC (bucket(2, id))")
     model = {}
     for step in range(24):

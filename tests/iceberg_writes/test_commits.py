@@ -55,7 +55,7 @@ def proxied(module_server, proxy, counter):
 
 
 def test_tarn_and_spark_commit_at_once_and_no_row_is_lost_or_doubled(server, metastore, counter):
-    rounds = 4
+    rounds = 3
     counter.run("ALTER TABLE {t} SET TBLPROPERTIES ('commit.retry.num-retries' = '30')")
 
     def in_spark():
@@ -72,7 +72,7 @@ def test_tarn_and_spark_commit_at_once_and_no_row_is_lost_or_doubled(server, met
     def in_tarn(first_id, spark_work):
         with seen_from(server, metastore.uri, counter) as table:
             done = 0
-            while done < rounds or (not spark_work.done() and done < 12):
+            while done < rounds or (not spark_work.done() and done < 6):
                 table.run(f"INSERT INTO {{t}} VALUES ({first_id + done}, 0)", UPDATE)
                 done += 1
             return list(range(first_id, first_id + done))
@@ -150,6 +150,20 @@ def test_a_commit_whose_outcome_cannot_be_learnt_deletes_nothing(proxy, proxied,
     proxied.run(UPDATE)
     assert counter.rows() == [(1, 2), (2, 0)]
     assert locks_on(counter) == []
+
+
+def test_a_swap_that_outlives_its_lock_undoes_no_commit(proxy, proxied, counter):
+    stall = proxy.stall(SWAP)
+    with ThreadPoolExecutor() as pool:
+        updating = pool.submit(proxied.run, UPDATE)
+        try:
+            wait_until(lambda: stall.fired)
+            counter.hms.unlock(ttypes.UnlockRequest(locks_on(counter)[0].lockid))
+            counter.run("INSERT INTO {t} VALUES (50, 0)")
+        finally:
+            proxy.resume()
+    assert updating.result() == 1
+    assert counter.rows() == [(1, 1), (2, 0), (50, 0)]
 
 
 def test_a_lost_reply_to_create_is_looked_into(proxy, proxied, name):

@@ -6,6 +6,11 @@ from tests.bed.metastore import ttypes
 from tests.bed.support import wait_until
 
 
+def locks_in(hms, database):
+    locks = hms.show_locks(ttypes.ShowLocksRequest()).locks
+    return [lock for lock in locks if lock.dbname == database]
+
+
 def test_an_iceberg_table_from_create_to_drop(lake, hms, name):
     lake.run(
         f"CREATE TABLE {name} STORED BY ICEBERG AS SELECT 'x' AS gone, 1 AS id",
@@ -15,7 +20,7 @@ def test_an_iceberg_table_from_create_to_drop(lake, hms, name):
         f"UPDATE {name}_new SET id = 3 WHERE id = 1",
     )
     assert lake.column(f"SELECT id FROM {name}_new ORDER BY 1") == [2, 3]
-    assert hms.show_locks(ttypes.ShowLocksRequest()).locks == []
+    assert locks_in(hms, lake.database) == []
     lake.execute(f"DROP TABLE {name}_new")
     assert f"{name}_new" not in hms.get_all_tables(lake.database)
 
@@ -29,7 +34,7 @@ def test_a_commit_waits_for_another_engines_lock(lake, hms, name):
     with ThreadPoolExecutor() as pool:
         inserting = pool.submit(lake.execute, f"INSERT INTO {name} VALUES (1)")
         try:
-            wait_until(lambda: len(hms.show_locks(ttypes.ShowLocksRequest()).locks) == 2)
+            wait_until(lambda: len(locks_in(hms, lake.database)) == 2)
             assert not inserting.done()
         finally:
             hms.unlock(ttypes.UnlockRequest(lock.lockid))

@@ -33,6 +33,7 @@ static const HmsMethod CREATE_TABLE = {
     true};
 static const HmsMethod ALTER_TABLE = {
     "alter_table_with_environment_context", THRIFT_ABSENT, {[1] = HMS_INVALID_OPERATION}, true};
+static const HmsMethod GET_VERSION = {"getVersion", THRIFT_STRING, {0}, false};
 static const HmsMethod DROP_TABLE = {"drop_table", THRIFT_ABSENT, {[1] = HMS_ABSENT}, true};
 
 static bool list_databases(MetaCall *call, TextList *names, Error *error) {
@@ -280,8 +281,19 @@ static bool alter_table(MetaCall *call, const MetaTable *table, Error *error) {
     return replace_table(call, table, table, NULL, error);
 }
 
+/* Under the lock, the metastore's own check only guards against a swap that arrives late. Hive 4.0
+ * cannot make that check on Derby, so it is asked to only where the table takes no locks. */
 static bool swap_table(MetaCall *call, const MetaTable *table, const char *base, Error *error) {
-    return replace_table(call, table, table, base, error) ||
+    HmsRequest request;
+    if (!hms_begin(call, &request, error) ||
+        (!hms_send(&request, &GET_VERSION, error) && request.exception != HMS_UNKNOWN_METHOD)) {
+        return false;
+    }
+    const char *version = thrift_text(call->arena, request.result);
+    const char *locking = properties_get(&table->parameters, "engine.hive.lock-enabled");
+    bool checked = !(version && text_starts_with(version, "4.0.")) ||
+                   (locking && !name_equals(locking, "true"));
+    return replace_table(call, table, table, checked ? base : NULL, error) ||
            (strstr(error->message, "The table has been modified") &&
             meta_refuse_swap(call, table->database, table->name, error));
 }
