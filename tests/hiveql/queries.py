@@ -22,7 +22,7 @@ QUERIES = [
     "SELECT id, a, b FROM t LATERAL VIEW explode(xs) v AS a LATERAL VIEW explode(array(a, id)) w AS b",
     "SELECT count(*) FROM t LATERAL VIEW explode(xs) v AS x",
     "SELECT x, sum(n) FROM t LATERAL VIEW explode(xs) v AS x WHERE x > 1 GROUP BY x",
-    "SELECT a.id, b.id, x FROM t a JOIN t b ON a.n = b.n LATERAL VIEW explode(b.xs) v AS x",
+    "SELECT b.id, x FROM (SELECT * FROM t LATERAL VIEW explode(xs) v AS x) a JOIN t b ON x = b.id",
     "SELECT id, w FROM t LATERAL VIEW explode(split(day, '-')) v AS w WHERE w <> '2020'",
     "SELECT id FROM t WHERE EXISTS (SELECT 1 FROM t u LATERAL VIEW explode(u.xs) v AS x WHERE x = t.id + 1)",
     "SELECT explode(xs) AS x FROM t WHERE id < 3",
