@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.scan.tables import work
 from tests.storage.conftest import parquet
 
 SUM = "SELECT SUM(n) FROM t"
@@ -41,6 +42,15 @@ def test_a_warm_query_only_lists_and_sees_every_change(bucket):
     assert (bucket.client.one(SUM), reads(bucket)) == (2, 1)
     bucket.put("t/b", parquet(n=[3]))
     assert (bucket.client.one(SUM), reads(bucket)) == (5, 1)
+
+
+def test_explain_analyze_counts_hits_and_misses(bucket, content):
+    bucket.put("t/f", content)
+    bucket.table()
+    cold, warm = (work(bucket.client, SUM) for _ in range(2))
+    count = len(content) // 2**20 + 1
+    assert (cold["hits"], cold["misses"], cold["fetched"]) == (0, count, len(content))
+    assert (warm["hits"], warm["misses"], warm["fetched"]) == (count, 0, 0)
 
 
 def test_blocks_survive_restarts_and_damage_is_only_a_miss(open_lake, fresh_server, content):

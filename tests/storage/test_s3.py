@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.bed.s3 import create_location
 from tests.bed.s3_gateway import DOMAIN, Answer, OssGateway, refusal, signature_of
 from tests.bed.support import LOOPBACK, free_port, wait_until
 from tests.storage.conftest import parquet
@@ -56,30 +57,49 @@ def test_a_large_file_is_read_in_ranges_on_few_connections(bucket, large_file):
     assert len({request.client_port for request in requests}) < len(requests)
 
 
-def test_the_ranges_of_one_reader_are_fetched_at_once(bucket):
-    bucket.put("t/f", b"1234567\n" * 2_000_000)
-    bucket.table(stored_as="TEXTFILE")
-    lock, running, peaks = threading.Lock(), set(), []
+def test_the_ranges_of_one_column_are_fetched_at_once(bucket):
+    bucket.put("t/f", parquet(b=[bytes([number]) * 100_000 for number in range(95)]))
+    bucket.table(columns="b BINARY")
+    together = threading.Barrier(2, timeout=8)
 
-    def slowly(request, forward):
-        with lock:
-            running.add(id(request))
-            peaks.append(len(running))
-        bucket.gateway.closing.wait(0.1)
-        running.remove(id(request))
+    def meet(request, forward):
+        if request.headers.get("range", "").startswith(("bytes=0-", f"bytes={4 << 20}-")):
+            together.wait()
         return forward(request)
 
-    bucket.gateway.fault = slowly
-    assert bucket.client.one(SUM) == 1234567 * 2_000_000
-    assert max(peaks) > 1
+    bucket.gateway.fault = meet
+    assert bucket.client.one("SELECT SUM(LENGTH(b)) FROM t") == 9_500_000
+    assert not together.broken
 
 
-def test_a_listing_goes_on_over_pages(bucket):
-    keys = [f"t/{number:04}" for number in range(1003)]
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda key: bucket.put(key, b""), keys))
-    assert bucket.client.column(f"SHOW FILES IN LOCATION @{bucket.location}") == keys
-    assert sum("continuation-token" in r.query for r in bucket.gateway.requests) == 1
+def test_the_tables_of_a_join_are_listed_at_once(bucket):
+    for table in "abc":
+        bucket.put(f"{table}/f", parquet(n=[1]))
+        bucket.table(table)
+    together = threading.Barrier(3, timeout=8)
+
+    def meet(request, forward):
+        if request.is_listing:
+            together.wait()
+        return forward(request)
+
+    bucket.gateway.fault = meet
+    assert bucket.client.one("SELECT COUNT(*) FROM a JOIN b USING (n) JOIN c USING (n)") == 1
+    assert sum(request.is_listing for request in bucket.gateway.requests) == 3
+
+
+def test_a_listing_goes_on_over_pages(db, s3):
+    bucket, keys = s3.create_bucket(), [f"key {number}+&" for number in range(8)]
+    for key in keys:
+        s3.put(bucket, key, b"")
+    with OssGateway(s3) as short_pages:
+        location = create_location(db, f"oss://{bucket}", **short_pages.credential())
+        assert db.column(f"SHOW FILES IN LOCATION @{location}") == keys
+        assert ["continuation-token" in r.query for r in short_pages.requests] == [
+            False,
+            True,
+            True,
+        ]
 
 
 def test_temporary_keys(small, s3):
@@ -137,6 +157,7 @@ def test_throttling_and_hang_ups_are_retried(small, answer):
     assert sum(request.is_read for request in small.gateway.requests) == 4
 
 
+@pytest.mark.slow
 def test_endless_throttling_and_silence_are_errors(open_lake, server):
     """Together, because each takes its whole time limit."""
     throttled, silent = open_lake(server), open_lake(server)
