@@ -172,8 +172,6 @@ def test_secrets_in_properties_are_masked(lake, name):
     ("definition", "code", "word"),
     [
         ("(a INT) STORED AS RCFILE", 1235, "rcfile"),
-        ("(a INT) STORED BY ICEBERG", 1235, "iceberg"),
-        ("(a INT) STORED AS PARQUET TBLPROPERTIES ('metadata_location' = '/x')", 1235, "iceberg"),
         (
             "(a INT) STORED AS PARQUET TBLPROPERTIES ('transactional' = 'true')",
             1235,

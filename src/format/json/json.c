@@ -15,6 +15,7 @@ typedef struct JsonFile {
     LineFile lines;
     ScalarRules rules;
     bool keeps_blank_lines;
+    bool is_sparks;
 } JsonFile;
 
 typedef struct JsonUnit {
@@ -31,6 +32,7 @@ static FormatFile *open_file(Arena *arena, const FormatContext *context, const F
     const char *binary = properties_get(&layout->options, "json.binary.format");
     JsonFile *file = arena_new(arena, JsonFile);
     file->keeps_blank_lines = scalar_flag(&layout->options, "text.null.empty.line", false);
+    file->is_sparks = layout->format == &spark_json_format;
     file->rules.has_short_booleans = true;
     file->rules.is_binary_base64 = !binary || name_equals(binary, "base64");
     if (!file->rules.is_binary_base64 && !name_equals(binary, "rawstring")) {
@@ -83,7 +85,11 @@ static bool parse(const JsonUnit *unit, const Type *type, Slice text, Value *val
 }
 
 /* Names match without case, and the last of several wins. Hive itself may write _col0, _col1. */
-static json_t *find_member(json_t *object, const char *name, size_t position) {
+static json_t *find_member(const JsonUnit *unit, json_t *object, const char *name,
+                           size_t position) {
+    if (unit->file->is_sparks) {
+        return json_object_get(object, name);
+    }
     static const char prefix[] = "_col";
     json_t *found = NULL;
     const char *key = NULL;
@@ -105,7 +111,7 @@ static bool decode_struct(const JsonUnit *unit, Builder *builder, size_t row, js
                           Error *error) {
     const Fields *fields = &builder->type.fields;
     for (size_t i = 0; i < fields->count; i++) {
-        json_t *member = find_member(object, fields->items[i].name, i);
+        json_t *member = find_member(unit, object, fields->items[i].name, i);
         if (!decode(unit, &builder->children[i], row, member, error)) {
             return false;
         }
@@ -151,6 +157,21 @@ static bool decode_map(const JsonUnit *unit, Builder *builder, size_t row, json_
     return true;
 }
 
+/* Hive converts more freely. Spark makes the rest NULL, at times with the whole row. */
+static bool suits_spark(const Type *type, const json_t *node, Slice text) {
+    if (type_is_integer(*type)) {
+        return json_is_number(node) && slice_to_integer(text, &(int64_t){0});
+    }
+    if (type_is_floating(*type)) {
+        return json_is_number(node) || slice_is(text, "NaN") || slice_is(text, "Infinity") ||
+               slice_is(text, "-Infinity");
+    }
+    if (type->kind == TYPE_DECIMAL || type->kind == TYPE_BOOLEAN) {
+        return type->kind == TYPE_DECIMAL ? json_is_number(node) : json_is_boolean(node);
+    }
+    return type_is_text(*type) || json_is_string(node);
+}
+
 static bool decode(const JsonUnit *unit, Builder *builder, size_t row, json_t *node, Error *error) {
     const Type *type = &builder->type;
     if (!node || json_is_null(node)) {
@@ -167,7 +188,7 @@ static bool decode(const JsonUnit *unit, Builder *builder, size_t row, json_t *n
         return decode_struct(unit, builder, row, node, error);
     }
     Slice text = json_document_text(&unit->document, unit->scratch, node);
-    if (type_is_nested(*type) ||
+    if (type_is_nested(*type) || (unit->file->is_sparks && !suits_spark(type, node, text)) ||
         (type->kind != TYPE_TEXT && (json_is_object(node) || json_is_array(node)))) {
         return fail_to_fit(unit, type, text, error);
     }
@@ -185,7 +206,8 @@ static bool decode_row(const JsonUnit *unit, size_t row, json_t *object, Error *
     for (size_t i = 0; i < unit->request->column_count; i++) {
         size_t column = unit->request->columns[i];
         const char *name = file->base.columns.items[column].name;
-        if (!decode(unit, &unit->builders[i], row, find_member(object, name, column), error)) {
+        if (!decode(unit, &unit->builders[i], row, find_member(unit, object, name, column),
+                    error)) {
             error_prefix(error, "Cannot read column '%s' of '%s'", name,
                          storage_file_path(file->storage));
             return false;
@@ -239,6 +261,13 @@ static bool next_batch(void *state, const duckdb_vector *vectors, size_t *count,
 }
 
 const Format json_format = {
+    .name = "JSON",
+    .open = open_file,
+    .start = start_unit,
+    .next = next_batch,
+};
+
+const Format spark_json_format = {
     .name = "JSON",
     .open = open_file,
     .start = start_unit,

@@ -6,3 +6,5 @@
 extern const Format lazy_simple_format;
 extern const Format multi_delimit_format;
 extern const Format open_csv_format;
+/* With the options sep, quote, escape and nullvalue. */
+extern const Format spark_csv_format;

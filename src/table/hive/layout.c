@@ -7,6 +7,7 @@
 #include "format/text/text.h"
 #include "format/text/writer.h"
 #include "metastore/hive_type.h"
+#include "table/hive/spark.h"
 
 #include <string.h>
 
@@ -80,6 +81,12 @@ static const HiveFormat formats[] = {
         .format = &json_format,
         LINE_FILES,
     },
+};
+
+/* Spark's data sources that no SerDe reads. */
+static const HiveFormat spark_formats[] = {
+    {.name = "CSV", .provider = "csv", .format = &spark_csv_format, .match = MATCH_BY_POSITION},
+    {.name = "JSON", .provider = "json", .format = &spark_json_format, .match = MATCH_BY_POSITION},
 };
 
 /* Older names of the same classes. */
@@ -163,6 +170,11 @@ const HiveFormat *hive_format_of(const HiveTable *hive, const MetaStorage *stora
             return &formats[i];
         }
     }
+    for (size_t i = 0; i < COUNT_OF(spark_formats); i++) {
+        if (strcmp(spark_formats[i].provider, hive->provider) == 0) {
+            return &spark_formats[i];
+        }
+    }
     error_set(error, ERROR_NOT_SUPPORTED,
               "%s is a Spark data-source table USING %s, which Tarn does not support", subject,
               hive->provider);
@@ -214,7 +226,10 @@ bool hive_describe_files(const HiveTable *hive, Arena *arena, const MetaStorage 
     /* Avro files are read by the table's schema, whichever the partition was written with. */
     layout->options = options_of(arena, definition,
                                  format->format == &avro_format ? &definition->storage : storage);
-    if (format->match == MATCH_BY_POSITION && storage->columns.count > 0) {
+    if (!format->serde && !spark_text_options(hive, arena, &layout->options, error)) {
+        return false;
+    }
+    if (format->serde && format->match == MATCH_BY_POSITION && storage->columns.count > 0) {
         layout->columns = hive_columns_to_fields(arena, &storage->columns);
     } else {
         layout->columns.items = hive->table.columns.items;

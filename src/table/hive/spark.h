@@ -20,3 +20,6 @@ MUST_USE bool spark_extend_schema(const HiveTable *hive, Arena *arena, MetaTable
                                   Error *error);
 /* The schema's JSON, whole or in parts. Leaves `text` NULL if there is none. */
 MUST_USE bool spark_schema_text(Arena *arena, const Properties *parameters, const char **text);
+/* For the csv and json sources. Refuses by name an option that changes rows and that Tarn lacks. */
+MUST_USE bool spark_text_options(const HiveTable *hive, Arena *arena, Properties *options,
+                                 Error *error);
