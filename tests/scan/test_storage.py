@@ -87,6 +87,6 @@ def test_a_pipe_is_an_error_and_no_wait(lake, tmp_path):
 
 
 def test_other_storage_is_refused_by_name(lake, name):
-    error = lake.error(f"CREATE EXTERNAL TABLE {name} (n INT) STORED AS PARQUET LOCATION 's3a:/b'")
+    error = lake.error(f"CREATE EXTERNAL TABLE {name} (n INT) STORED AS PARQUET LOCATION 'gs:/b'")
     assert error.code == 1235
-    assert "s3 storage" in error.message
+    assert "gs storage" in error.message
