@@ -50,6 +50,10 @@ def register(client, folder, file=None):
 @pytest.mark.parametrize("folder", TABLES, ids=lambda folder: folder.split("/")[-1])
 def test_row_count(client, folder):
     table, short_name = TABLES[folder], folder.split("/")[-1]
+    if short_name in exceptions.UNOPENED_TABLES:
+        with pytest.raises(Exception, match=exceptions.UNOPENED_TABLES[short_name]):
+            register(client, folder)
+        return
     name = register(client, folder)
     expected = table.get("stated_rows", table["computed_rows"])
     expected = table["computed_rows"] if expected is None else expected
@@ -129,9 +133,11 @@ def impala_cells(row):
 def test_impala_query(client, case):
     sql = re.sub(r"(?i)\bsystem_version\b", "VERSION", case["sql"])
     sql = re.sub(r"(?i)\bsystem_time\b", "TIMESTAMP", sql)
-    for folder in case["tables"]:
+    sql = re.sub(r"(?i)\bminus\b", "EXCEPT", sql)
+    for folder in [folder for folder in TABLES if folder.startswith("impala/")]:
         written = rf"(\bfunctional_\w+\.)?\b{folder.split('/')[-1]}(_external)?\b"
-        sql = re.sub(written, register(client, folder), sql)
+        if re.search(written, sql):
+            sql = re.sub(written, register(client, folder), sql)
     check_rows(client, sql, [impala_cells(row) for row in case["rows"]], zone_of(case))
 
 

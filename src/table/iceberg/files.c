@@ -72,10 +72,17 @@ static const char *if_present(const IcebergFiles *files, Arena *arena, const cha
 /* Data that lay beside the table's folder is taken from beside the copy, if it came along. */
 static const char *relocate_sibling(const IcebergFiles *files, Arena *arena, Slice location,
                                     Slice path) {
-    const char *slash = memrchr(location.data, '/', location.length);
-    const char *rest =
-        slash ? below((Slice){location.data, (size_t)(slash - location.data)}, path) : NULL;
-    return rest ? if_present(files, arena, path_parent(arena, files->relocated_to), rest) : NULL;
+    const char *folder = files->relocated_to;
+    for (const char *slash = memrchr(location.data, '/', location.length);
+         slash && slash > location.data; slash = memrchr(location.data, '/', location.length)) {
+        location.length = (size_t)(slash - location.data);
+        folder = path_parent(arena, folder);
+        const char *rest = below(location, path);
+        if (rest) {
+            return if_present(files, arena, folder, rest);
+        }
+    }
+    return NULL;
 }
 
 /* It began at the writer's working folder, so its longest tail that the copy has is taken. */
@@ -96,8 +103,8 @@ static const char *relocate(const IcebergFiles *files, Arena *arena, Slice path)
     if (rest) {
         return path_join(arena, files->relocated_to, rest);
     }
-    return path.data[0] == '/' ? relocate_sibling(files, arena, location, path)
-                               : relocate_relative(files, arena, path.data);
+    const char *sibling = relocate_sibling(files, arena, location, path);
+    return sibling || path.data[0] == '/' ? sibling : relocate_relative(files, arena, path.data);
 }
 
 static const char *locate(const IcebergFiles *files, Arena *arena, const char *recorded) {
