@@ -20,15 +20,11 @@ static void emit_nested(Emitter *emitter, const Query *query) {
 static void emit_source(Emitter *emitter, const Source *source);
 
 static void emit_join(Emitter *emitter, const Source *source) {
-    static const char *const words[] = {
-        [SOURCE_JOIN_INNER] = " JOIN ",       [SOURCE_JOIN_LEFT] = " LEFT JOIN ",
-        [SOURCE_JOIN_RIGHT] = " RIGHT JOIN ", [SOURCE_JOIN_FULL] = " FULL JOIN ",
-        [SOURCE_JOIN_SEMI] = " SEMI JOIN ",   [SOURCE_JOIN_ANTI] = " ANTI JOIN ",
-    };
     bool crossed = source->join.kind == SOURCE_JOIN_INNER && !source->join.condition;
     bool nested = source->join.right->kind == SOURCE_JOIN;
     emit_source(emitter, source->join.left);
-    emit_text(emitter, crossed ? " CROSS JOIN " : words[source->join.kind]);
+    buffer_printf(emitter->sql, " %s ",
+                  crossed ? "CROSS JOIN" : source_join_words(source->join.kind));
     emit_text(emitter, nested ? "(" : "");
     emit_source(emitter, source->join.right);
     emit_text(emitter, nested ? ")" : "");
@@ -50,6 +46,9 @@ static void emit_source(Emitter *emitter, const Source *source) {
         break;
     case SOURCE_LAKE:
         emit_text(emitter, source->lake.sql);
+        break;
+    case SOURCE_PREPARED:
+        emit_text(emitter, source->prepared);
         break;
     case SOURCE_QUERY:
         emit_nested(emitter, source->derived);
@@ -181,16 +180,11 @@ static bool stands_alone(const Query *query) {
 }
 
 static void emit_set_operation(Emitter *emitter, const Query *query) {
-    static const char *const words[] = {
-        [QUERY_UNION] = " UNION ",
-        [QUERY_INTERSECT] = " INTERSECT ",
-        [QUERY_EXCEPT] = " EXCEPT ",
-    };
     size_t count = query->operands.count;
     bool in_groups = query->kind == QUERY_UNION && count > UNION_GROUP_SIZE;
     for (size_t i = 0; i < count; i++) {
         if (i > 0) {
-            emit_text(emitter, words[query->kind]);
+            buffer_printf(emitter->sql, " %s ", query_operator_word(query->kind));
             emit_text(emitter, query->distinct ? "" : "ALL ");
         }
         emit_text(emitter, in_groups && i % UNION_GROUP_SIZE == 0 ? "(" : "");

@@ -216,7 +216,13 @@ Expression *bind_mysql_expression(Scope *scope, const Node *node, Error *error) 
 
 Query *bind_query(Binder *binder, const Node *node, Error *error) {
     Scope root = scope_root(binder);
-    return bind_nested_query(&root, node, error);
+    Query *query = bind_nested_query(&root, node, error);
+    if (query && binder->typing.strict &&
+        binder->session->settings.execution_engine != EXECUTION_LOCAL) {
+        query = query_wrap(binder, query);
+        query->from->is_inserted = true;
+    }
+    return query;
 }
 
 Query *bind_for_client(Binder *binder, Query *query) {

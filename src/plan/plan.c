@@ -17,6 +17,21 @@ bool source_join_keeps_right(SourceJoin kind) {
     return kind == SOURCE_JOIN_RIGHT || kind == SOURCE_JOIN_FULL;
 }
 
+const char *source_join_words(SourceJoin kind) {
+    static const char *const words[] = {
+        [SOURCE_JOIN_INNER] = "JOIN",       [SOURCE_JOIN_LEFT] = "LEFT JOIN",
+        [SOURCE_JOIN_RIGHT] = "RIGHT JOIN", [SOURCE_JOIN_FULL] = "FULL JOIN",
+        [SOURCE_JOIN_SEMI] = "SEMI JOIN",   [SOURCE_JOIN_ANTI] = "ANTI JOIN",
+    };
+    return words[kind];
+}
+
+const char *query_operator_word(QueryKind kind) {
+    static const char *const words[] = {
+        [QUERY_UNION] = "UNION", [QUERY_INTERSECT] = "INTERSECT", [QUERY_EXCEPT] = "EXCEPT"};
+    return words[kind];
+}
+
 Expression *plan_column_expression(Arena *arena, PlanColumn *column) {
     return expression_column(arena, column, column->field.type, !column->field.required);
 }

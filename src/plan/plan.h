@@ -38,6 +38,7 @@ typedef enum SourceKind {
     SOURCE_COMMON,
     SOURCE_UNNEST,
     SOURCE_JOIN,
+    SOURCE_PREPARED, /* a SOURCE_QUERY for which the engine has its FROM item already */
 } SourceKind;
 
 typedef enum SourceJoin {
@@ -57,6 +58,7 @@ struct Source {
     const char *database;
     const char *name;
     PlanColumns columns; /* none in a join */
+    bool is_inserted;    /* the SELECT of an INSERT, kept apart since Spark may run it */
     union {
         const LocalTable *local; /* its columns, then DuckDB's row id */
         struct {
@@ -71,6 +73,7 @@ struct Source {
             CommonTable *common;
             bool all_steps; /* within its own recursion: the rows so far, not the last step's */
         };
+        const char *prepared;
         Expression *unnested; /* an array; the columns are the element, then its position */
         struct {
             SourceJoin kind;
@@ -169,6 +172,10 @@ Query *source_query(const Source *source);
 /* Whether that side's rows stay when they have no match. */
 bool source_join_keeps_left(SourceJoin kind);
 bool source_join_keeps_right(SourceJoin kind);
+
+/* As SQL spells them: "LEFT JOIN", "UNION". */
+const char *source_join_words(SourceJoin kind);
+const char *query_operator_word(QueryKind kind);
 
 Expression *plan_column_expression(Arena *arena, PlanColumn *column);
 /* Adds the operands of a tree of ANDs. */

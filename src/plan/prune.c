@@ -73,7 +73,7 @@ static void visit_source(Pruning *pruning, Source *source) {
         if (source->kind == SOURCE_COMMON && source->common->recursive) {
             need_all_outputs(pruning, source->common->query);
         }
-    } else {
+    } else if (source->kind != SOURCE_PREPARED) {
         vector_push(pruning->arena, pruning->tables, source);
     }
 }

@@ -24,6 +24,11 @@ static int to_whole_words(int digits) {
     return (digits + WORD_DIGITS - 1) / WORD_DIGITS * WORD_DIGITS;
 }
 
+int formula_quotient_scale(int left, int right) {
+    return MAXIMUM(to_whole_words(left) + to_whole_words(right),
+                   to_whole_words(left + right + DIVISION_INCREMENT));
+}
+
 /* How a step lines up its operands, by powers of ten, and the scale of its result. */
 typedef struct Alignment {
     int left;
@@ -42,9 +47,7 @@ static Alignment align(const Formula *formula, char step, int left, int right) {
         return (Alignment){.scale = left + right};
     }
     if (step == '/') {
-        int scale = MAXIMUM(to_whole_words(left) + to_whole_words(right),
-                            to_whole_words(left + right + DIVISION_INCREMENT));
-        scale = MAXIMUM(scale, formula->least_scale);
+        int scale = MAXIMUM(formula_quotient_scale(left, right), formula->least_scale);
         return (Alignment){.left = scale + right - left, .scale = scale};
     }
     int common = MAXIMUM(left, right);

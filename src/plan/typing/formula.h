@@ -22,3 +22,5 @@ Expression *formula_as(Typing *typing, const Expression *formula, Type type);
 /* Runs steps on exact numbers, for a function's `evaluate`. A quotient is cut off after at least
  * `least_scale` digits. The result is a decimal, or the text of a longer one. */
 Value formula_compute(Call *call, Slice steps, const Value *operands, int least_scale);
+/* After how many digits a quotient is cut off, given the scales of its operands. */
+int formula_quotient_scale(int left, int right);
