@@ -2,6 +2,7 @@
 
 #include "catalog/sync/sync.h"
 #include "command/query.h"
+#include "engine/spark/client.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,6 +41,9 @@ static bool store(Command *command, Parameter parameter, Value value, Error *err
     }
     if (parameter == PARAMETER_SYNC_TARGET || parameter == PARAMETER_SYNC_ADDRESS) {
         return sync_set_parameter(session, command->arena, parameter, text, error);
+    }
+    if (parameter == PARAMETER_SPARK_URI && *text && !spark_check_uri(text, error)) {
+        return false;
     }
     return parameters_store(session->instance->parameters, session->connection, parameter, text,
                             error);

@@ -4,6 +4,7 @@
 #include "catalog/local/table.h"
 #include "engine/compile.h"
 #include "engine/engine.h"
+#include "engine/spark/offload.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -161,13 +162,31 @@ static bool send_scans(const Explaining *explaining, const Compiled *compiled, b
     return sent;
 }
 
+static bool begin_plan(const Explaining *explaining, const Offload *offload, Error *error) {
+    return rows_begin_text(explaining->sink, explaining->arena, (const char *[]){"Query Plan"}, 1,
+                           error) &&
+           (!offload->reason || send_line(explaining, slice_of(offload->reason), error));
+}
+
 bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink, Error *error) {
     Arena *arena = binder_arena(binder);
     int64_t start = clock_monotonic();
     Compiled compiled = {0};
     DbRows rows = {0};
-    if (!compile_query(binder, query, true, &compiled, error) ||
-        !db_query(binder_session(binder)->connection, arena,
+    Offload offload = {0};
+    if (!offload_compile(binder, query, true, &compiled, &offload, error)) {
+        return false;
+    }
+    Explaining explaining = {.arena = arena, .sink = sink, .tables = &compiled.tables};
+    if (offload.sql) {
+        return (!analyze ||
+                fail(error, ERROR_NOT_SUPPORTED,
+                     "Tarn does not support EXPLAIN ANALYZE of a query that runs on Spark")) &&
+               begin_plan(&explaining, &offload, error) &&
+               send_scans(&explaining, &compiled, false, error) &&
+               send_line(&explaining, slice_of(offload.sql), error);
+    }
+    if (!db_query(binder_session(binder)->connection, arena,
                   arena_printf(arena, "EXPLAIN (%sFORMAT json) %s", analyze ? "ANALYZE, " : "",
                                compiled.sql),
                   DB_NO_PARAMETERS, &rows, error)) {
@@ -183,8 +202,7 @@ bool engine_explain(Binder *binder, Query *query, bool analyze, RowSink *sink, E
     if (!plan) {
         return fail(error, ERROR_INTERNAL, "The plan cannot be shown: %s", problem.text);
     }
-    Explaining explaining = {.arena = arena, .sink = sink, .tables = &compiled.tables};
-    return rows_begin_text(sink, arena, (const char *[]){"Query Plan"}, 1, error) &&
+    return begin_plan(&explaining, &offload, error) &&
            send_scans(&explaining, &compiled, analyze, error) &&
            send_nodes(&explaining, analyze ? profiled_operators(plan) : plan, 0, error) &&
            (!analyze || send_line(&explaining, slice_of(total), error));

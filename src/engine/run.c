@@ -3,6 +3,7 @@
 #include "engine/compile.h"
 #include "engine/emit.h"
 #include "engine/engine.h"
+#include "engine/spark/offload.h"
 
 typedef struct Delivery {
     Arena *arena;
@@ -61,12 +62,14 @@ static bool run(Binder *binder, Query *query, RowSink *sink, Error *error) {
     };
     bool ran = false;
     Compiled compiled = {0};
+    Offload offload = {0};
     if (query->kind == QUERY_SELECT && query_is_constant(query)) {
         ran = deliver_constants(&delivery, query->outputs.items, error);
-    } else if (compile_query(binder, query, false, &compiled, error)) {
-        ran = db_stream(binder_session(binder)->connection, compiled.sql, DB_NO_PARAMETERS,
-                        deliver_batch, &delivery, error) &&
-              begin(&delivery, error);
+    } else if (offload_compile(binder, query, false, &compiled, &offload, error)) {
+        ran = offload_run(binder, &offload, &query->columns, sink, error) &&
+              (offload.sql || (db_stream(binder_session(binder)->connection, compiled.sql,
+                                         DB_NO_PARAMETERS, deliver_batch, &delivery, error) &&
+                               begin(&delivery, error)));
         compiled_finish(&compiled);
     }
     return ran;
@@ -82,7 +85,8 @@ static void finish_compiled(void *compiled) {
 
 const char *engine_sql(Binder *binder, Query *query, Error *error) {
     Compiled *compiled = arena_new(binder_arena(binder), Compiled);
-    if (!compile_query(binder, query, false, compiled, error)) {
+    if (!offload_inserted_rows(binder, query, error) ||
+        !compile_query(binder, query, false, compiled, error)) {
         return NULL;
     }
     arena_defer(binder_arena(binder), finish_compiled, compiled);
