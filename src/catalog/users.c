@@ -177,12 +177,3 @@ bool users_root_has_password(Users *users) {
     arena_destroy(arena);
     return has_password;
 }
-
-bool users_is_administrator(Users *users, AccountName account) {
-    Arena *arena = arena_create();
-    const Account *found = accounts_find(users_snapshot(users, arena), account);
-    bool all = found && found->grants.count &&
-               found->grants.items[found->grants.count - 1].privileges > privileges_all(ON_SERVER);
-    arena_destroy(arena);
-    return all;
-}

@@ -39,5 +39,4 @@ typedef struct Login {
 const Account *users_find_for_login(Users *users, Arena *arena, const Login *login);
 /* Whether the login proves that account, which may be NULL, and may use it. */
 MUST_USE bool users_authenticate(const Account *account, const Login *login, Error *error);
-bool users_is_administrator(Users *users, AccountName account);
 bool users_root_has_password(Users *users);

@@ -27,6 +27,8 @@ static bool (*const producers[])(Command *command, Error *error) = {
     [SHOW_INDEX] = show_index,
     [SHOW_CREATE_TABLE] = show_create_table,
     [SHOW_CREATE_VIEW] = show_create_table,
+    [SHOW_FORMATTED] = command_lake_describe,
+    [SHOW_PROPERTIES] = command_lake_show_properties,
     [SHOW_PARTITIONS] = command_lake_show_partitions,
     [SHOW_TABLE_STATS] = command_lake_show_table_statistics,
     [SHOW_COLUMN_STATS] = command_lake_show_column_statistics,
@@ -109,7 +111,8 @@ bool command_show(Command *command, Error *error) {
         return fail(error, ERROR_NOT_SUPPORTED,
                     "Tarn does not support this form of SHOW or DESCRIBE");
     }
-    if (!show->like && !show->where) {
+    /* SHOW TBLPROPERTIES has a key in `like`, not a pattern. */
+    if (show->kind == SHOW_PROPERTIES || (!show->like && !show->where)) {
         return producers[show->kind](command, error);
     }
     RowCollector *all = row_collector_create(command->arena);
