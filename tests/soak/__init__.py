@@ -1,0 +1,1 @@
+"""The soak: many clients and many faults at once."""
