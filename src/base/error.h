@@ -121,6 +121,7 @@
     X(DATA_TOO_LONG, 1406, "22001")                                                                \
     X(BAD_FUNCTION_VALUE, 1411, "HY000")                                                           \
     X(DEFINITION_CHANGED, 1412, "HY000")                                                           \
+    X(NO_OPEN_CURSOR, 1421, "HY000")                                                               \
     X(SCALE_TOO_BIG, 1425, "42000")                                                                \
     X(PRECISION_TOO_BIG, 1426, "42000")                                                            \
     X(SCALE_OVER_PRECISION, 1427, "42000")                                                         \

@@ -64,6 +64,8 @@ static bool answer(Client *client, Arena *arena, uint8_t command, Cursor *reques
         return prepared_create(client, arena, cursor_take(request, request->remaining), error);
     case COM_STMT_EXECUTE:
         return prepared_execute(client, arena, request, error);
+    case COM_STMT_FETCH:
+        return prepared_fetch(client, request, error);
     case COM_STMT_RESET:
         return prepared_reset(client, request, error) && acknowledge(client);
     case COM_STMT_SEND_LONG_DATA:

@@ -6,11 +6,13 @@
 #include "server/parameter.h"
 #include "server/query.h"
 #include "server/reply.h"
+#include "server/row_cursor.h"
 
 #include <inttypes.h>
 
 enum {
     MOST_PREPARED = 16382,
+    READ_ONLY_CURSOR = 1,
     UNSIGNED_FLAG = 0x80
 };
 
@@ -25,6 +27,7 @@ struct Prepared {
     QueryRequest request;
     ParameterSlot *slots;
     bool has_types;
+    RowCursor cursor;
     uint64_t long_data_size;
     LIST_ENTRY(Prepared) link;
 };
@@ -39,6 +42,10 @@ static void drop_long_data(void *object) {
         buffer_release(&prepared->slots[i].long_data);
     }
     prepared->long_data_size = 0;
+}
+
+static void close_cursor(void *cursor) {
+    row_cursor_close(cursor);
 }
 
 static void reply_prepared(Client *client, Arena *arena, const Prepared *prepared,
@@ -110,6 +117,7 @@ bool prepared_create(Client *client, Arena *arena, Slice text, Error *error) {
     prepared->id = ++client->last_prepared_id;
     prepared->slots = arena_array(own_arena, ParameterSlot, parameter_count(prepared));
     arena_defer(own_arena, drop_long_data, prepared);
+    arena_defer(own_arena, close_cursor, &prepared->cursor);
     LIST_INSERT_HEAD(&client->prepared, prepared, link);
     client->prepared_count++;
     reply_prepared(client, arena, prepared, &result->columns);
@@ -165,27 +173,57 @@ static bool take_parameters(Prepared *prepared, Arena *arena, Cursor *request, V
            fail(error, ERROR_MALFORMED_PACKET, "Malformed communication packet");
 }
 
+static size_t cursors_size(const Client *client) {
+    size_t size = 0;
+    const Prepared *prepared = NULL;
+    LIST_FOREACH(prepared, &client->prepared, link) {
+        size += prepared->cursor.rows.length;
+    }
+    return size;
+}
+
 bool prepared_execute(Client *client, Arena *arena, Cursor *request, Error *error) {
     Prepared *prepared = find(client, request, error);
     if (!prepared) {
         return false;
     }
-    /* A cursor is only a wish: drivers take a streamed result in its place. */
-    cursor_take(request, sizeof(uint8_t) + sizeof(uint32_t));
     QueryRequest query = prepared->request;
+    row_cursor_close(&prepared->cursor);
+    if (cursor_byte(request) & READ_ONLY_CURSOR) {
+        prepared->cursor.others_size = cursors_size(client);
+        query.cursor = &prepared->cursor;
+    }
+    cursor_take(request, sizeof(uint32_t));
     bool ran = (prepared->long_data_size <= client->session->settings.max_allowed_packet ||
                 fail(error, ERROR_PACKET_TOO_LARGE,
                      "The parameters are longer than 'max_allowed_packet' bytes")) &&
                take_parameters(prepared, arena, request, &query.parameters, error) &&
                query_run(client, arena, &query, error);
     drop_long_data(prepared);
+    if (!ran) {
+        row_cursor_close(&prepared->cursor);
+    }
     return ran;
+}
+
+bool prepared_fetch(Client *client, Cursor *request, Error *error) {
+    Prepared *prepared = find(client, request, error);
+    if (!prepared) {
+        return false;
+    }
+    if (!prepared->cursor.open) {
+        return fail(error, ERROR_NO_OPEN_CURSOR, "The statement (%" PRIu32 ") has no open cursor",
+                    prepared->id);
+    }
+    row_cursor_fetch(&prepared->cursor, client, cursor_little_endian(request, 4));
+    return true;
 }
 
 bool prepared_reset(Client *client, Cursor *request, Error *error) {
     Prepared *prepared = find(client, request, error);
     if (prepared) {
         drop_long_data(prepared);
+        row_cursor_close(&prepared->cursor);
     }
     return prepared != NULL;
 }

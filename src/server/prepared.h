@@ -7,6 +7,7 @@
 
 MUST_USE bool prepared_create(Client *client, Arena *arena, Slice text, Error *error);
 MUST_USE bool prepared_execute(Client *client, Arena *arena, Cursor *request, Error *error);
+MUST_USE bool prepared_fetch(Client *client, Cursor *request, Error *error);
 MUST_USE bool prepared_reset(Client *client, Cursor *request, Error *error);
 /* The protocol gives these two no reply. */
 void prepared_add_long_data(Client *client, Cursor *request);

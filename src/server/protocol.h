@@ -27,6 +27,8 @@ enum ServerStatus {
     STATUS_IN_TRANSACTION = 1 << 0,
     STATUS_AUTOCOMMIT = 1 << 1,
     STATUS_MORE_RESULTS = 1 << 3,
+    STATUS_CURSOR_EXISTS = 1 << 6,
+    STATUS_LAST_ROW_SENT = 1 << 7,
     STATUS_NO_BACKSLASH_ESCAPES = 1 << 9,
 };
 
@@ -41,6 +43,7 @@ enum ClientCommand {
     COM_STMT_SEND_LONG_DATA = 24,
     COM_STMT_CLOSE = 25,
     COM_STMT_RESET = 26,
+    COM_STMT_FETCH = 28,
     COM_SET_OPTION = 27,
     COM_RESET_CONNECTION = 31,
 };

@@ -6,6 +6,7 @@
 #include "server/protocol.h"
 #include "server/reply.h"
 #include "server/row.h"
+#include "server/row_cursor.h"
 #include "server/upload.h"
 
 enum {
@@ -31,6 +32,9 @@ static bool send_columns(RowSink *sink, const ResultColumns *columns, Error *err
     Channel *channel = &wire->client->channel;
     wire->begun = true;
     wire->columns = *columns;
+    if (wire->request->cursor) {
+        return true;
+    }
     wire_append_length(channel_begin(channel), columns->count);
     channel_end(channel);
     reply_columns(wire->client, columns, !wire->request->statement.is_last);
@@ -41,6 +45,10 @@ static bool send_row(RowSink *sink, const Value *values, Error *error) {
     WireSink *wire = (WireSink *)sink;
     Channel *channel = &wire->client->channel;
     const TimeZone *zone = wire->client->session->settings.time_zone;
+    if (wire->request->cursor) {
+        wire->row_count++;
+        return row_cursor_add(wire->request->cursor, &wire->columns, values, zone, error);
+    }
     Buffer *packet = channel_begin(channel);
     if (!wire->request->binary_rows) {
         row_append_text(packet, &wire->columns, values, zone);
@@ -106,7 +114,9 @@ bool query_run(Client *client, Arena *arena, const QueryRequest *request, Error 
     record(&wire, text, clock_monotonic() - started, ran ? NULL : error);
     session->touched = (TouchedTables){0};
     session_show_statement(session, (Slice){0});
-    if (ran && wire.begun) {
+    if (ran && wire.begun && request->cursor) {
+        row_cursor_open(request->cursor, client, &wire.columns);
+    } else if (ran && wire.begun) {
         reply_end(client, !request->statement.is_last);
     } else if (ran) {
         reply_ok(client, &command.outcome, !request->statement.is_last);

@@ -12,6 +12,7 @@ typedef struct QueryRequest {
     ParseOptions options; /* that it was parsed with */
     Values parameters;
     bool binary_rows;
+    struct RowCursor *cursor; /* takes the rows in place of the client; or NULL */
 } QueryRequest;
 
 MUST_USE bool query_run(Client *client, Arena *arena, const QueryRequest *request, Error *error);

@@ -41,10 +41,14 @@ void reply_error(Channel *channel, const Error *error) {
 }
 
 void reply_end(Client *client, bool more) {
+    reply_end_with(client, reply_status(client, more));
+}
+
+void reply_end_with(Client *client, uint16_t status) {
     Buffer *packet = channel_begin(&client->channel);
     buffer_append_byte(packet, REPLY_END);
     buffer_append_little_endian(packet, warning_count(client), 2);
-    buffer_append_little_endian(packet, reply_status(client, more), 2);
+    buffer_append_little_endian(packet, status, 2);
     channel_end(&client->channel);
 }
 

@@ -11,3 +11,4 @@ void reply_error(Channel *channel, const Error *error);
 void reply_end(Client *client, bool more);
 /* Each definition, then their end. */
 void reply_columns(Client *client, const ResultColumns *columns, bool more);
+void reply_end_with(Client *client, uint16_t status);
