@@ -43,7 +43,8 @@ def place(request, server, hms_catalog):
     with server.connect(database, user=user) as client:
         client.run(
             f"CREATE TABLE people {DEFINITIONS[request.param]}",
-            "INSERT INTO people VALUES (1, 'Åsa', 1.50, '1990-01-31', '2024-02-29 01:02:03.000004'),"
+            "INSERT INTO people VALUES"
+            " (1, 'Åsa', 1.50, '1990-01-31', '2024-02-29 01:02:03.000004'),"
             " (2, 'it''s \\\\', NULL, NULL, NULL)",
         )
         yield Place(request.param, server.port, user, client.database, client)

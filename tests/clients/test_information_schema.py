@@ -17,7 +17,8 @@ EVERY_TYPE = """CREATE TABLE t (
     [
         "SELECT table_catalog, column_name, ordinal_position, is_nullable, data_type,"
         " character_maximum_length, character_octet_length, numeric_precision, numeric_scale,"
-        " datetime_precision, character_set_name, column_key, extra, column_comment FROM {}.columns",
+        " datetime_precision, character_set_name, column_key, extra, column_comment"
+        " FROM {}.columns",
         "SELECT non_unique, index_name, seq_in_index, column_name, sub_part, nullable, index_type,"
         " index_comment FROM {}.statistics",
         "SELECT constraint_name, column_name, ordinal_position, referenced_table_name"
@@ -107,7 +108,8 @@ def test_lake_tables(db, hms_catalog, warehouse):
         ("columns WHERE table_schema LIKE '{}' AND (table_name LIKE 'O%' OR 'z' = table_name)", 1),
         (
             "tables t LEFT JOIN information_schema.columns c ON c.table_schema = t.table_schema"
-            " AND c.table_name = t.table_name WHERE t.table_schema = '{}' AND t.table_name = 'other'",
+            " AND c.table_name = t.table_name"
+            " WHERE t.table_schema = '{}' AND t.table_name = 'other'",
             2,
         ),
     ],

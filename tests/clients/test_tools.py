@@ -63,8 +63,8 @@ def test_superset(place):
     for grain, expected in SUPERSET_GRAINS.items():
         grain = grain.format("seen")
         assert client.one(
-            f"SELECT {grain} AS seen, COUNT(*) AS count FROM `{place.database}`.people WHERE seen >="
-            " STR_TO_DATE('2024-01-01 00:00:00.000000', '%Y-%m-%d %H:%i:%s.%f')"
+            f"SELECT {grain} AS seen, COUNT(*) AS count FROM `{place.database}`.people"
+            " WHERE seen >= STR_TO_DATE('2024-01-01 00:00:00.000000', '%Y-%m-%d %H:%i:%s.%f')"
             f" GROUP BY {grain} ORDER BY count DESC LIMIT 10000"
         ) == (expected, 1)
 

@@ -19,12 +19,14 @@ QUERIES = [
     "SELECT id, x, y FROM t LATERAL VIEW OUTER inline(ss) v",
     "SELECT id, a, b FROM t LATERAL VIEW stack(2, id, 'first', n) v AS a, b",
     "SELECT id, a, b FROM t LATERAL VIEW json_tuple(j, 'a', 'b') v AS a, b",
-    "SELECT id, a, b FROM t LATERAL VIEW explode(xs) v AS a LATERAL VIEW explode(array(a, id)) w AS b",
+    "SELECT id, a, b FROM t LATERAL VIEW explode(xs) v AS a"
+    " LATERAL VIEW explode(array(a, id)) w AS b",
     "SELECT count(*) FROM t LATERAL VIEW explode(xs) v AS x",
     "SELECT x, sum(n) FROM t LATERAL VIEW explode(xs) v AS x WHERE x > 1 GROUP BY x",
     "SELECT b.id, x FROM (SELECT * FROM t LATERAL VIEW explode(xs) v AS x) a JOIN t b ON x = b.id",
     "SELECT id, w FROM t LATERAL VIEW explode(split(day, '-')) v AS w WHERE w <> '2020'",
-    "SELECT id FROM t WHERE EXISTS (SELECT 1 FROM t u LATERAL VIEW explode(u.xs) v AS x WHERE x = t.id + 1)",
+    "SELECT id FROM t WHERE EXISTS"
+    " (SELECT 1 FROM t u LATERAL VIEW explode(u.xs) v AS x WHERE x = t.id + 1)",
     "SELECT explode(xs) AS x FROM t WHERE id < 3",
     "SELECT explode(m) AS (a, b) FROM t",
     "SELECT id, explode(xs) AS x FROM t ORDER BY x DESC, id LIMIT 3",
@@ -32,7 +34,8 @@ QUERIES = [
     "SELECT inline(ss) FROM t",
     "SELECT stack(2, 1, 'a', 2, 'b')",
     "SELECT a.id FROM t a LEFT SEMI JOIN t b ON a.n = b.n AND b.id > 1",
-    "SELECT a.id, c.id FROM t a LEFT SEMI JOIN t b ON a.id = b.id + 3 RIGHT JOIN t c ON a.id = c.id",
+    "SELECT a.id, c.id FROM t a LEFT SEMI JOIN t b ON a.id = b.id + 3"
+    " RIGHT JOIN t c ON a.id = c.id",
     "SELECT a.id FROM t a LEFT ANTI JOIN t b ON a.n = b.n AND a.id > 1",
     "SELECT a.id, b.id FROM t a JOIN t b ON a.k <=> b.k AND a.id <= b.id",
     "SELECT k, n, count(*), grouping__id FROM t GROUP BY k, n WITH CUBE",
@@ -42,7 +45,8 @@ QUERIES = [
     "SELECT * FROM (SELECT k, sum(n) s FROM t GROUP BY k WITH CUBE) x WHERE k IS NULL",
     "SELECT upper(k), count(*) FROM t GROUP BY upper(k) WITH ROLLUP HAVING count(*) > 1",
     "FROM (SELECT id, n FROM t WHERE n > 10) x SELECT n, max(id) GROUP BY n",
-    "SELECT sum(n), avg(n), sum(d), avg(d), count(DISTINCT k, n), min(xs[0]), sum(DISTINCT n) FROM t",
+    "SELECT sum(n), avg(n), sum(d), avg(d), count(DISTINCT k, n), min(xs[0]),"
+    " sum(DISTINCT n) FROM t",
     "SELECT k, sort_array(collect_list(n)), sort_array(collect_set(k)) FROM t GROUP BY k",
     "SELECT collect_list(n), collect_set(n), sum(n), percentile(n, 0.5) FROM t WHERE id > 9",
     "SELECT percentile(n, 0.5), percentile(id, array(0, 0.25, 0.625, 1)) FROM t",
@@ -63,7 +67,8 @@ QUERIES = [
     "count(*) OVER (ORDER BY CAST(day AS DATE) RANGE BETWEEN 3 PRECEDING AND CURRENT ROW) FROM t",
     "SELECT id, xs[0], xs[id], xs[n], m['p'], ss[1].y, ss.x, size(xs), size(m) FROM t",
     "SELECT id FROM t WHERE id = '2' OR day > DATE '2020-01-03' OR k RLIKE '^x'",
-    "SELECT id, n IN (10, NULL), k IN ('a', 'z'), n BETWEEN 10 AND '20', n / 3, n % 3, d * n FROM t",
+    "SELECT id, n IN (10, NULL), k IN ('a', 'z'), n BETWEEN 10 AND '20',"
+    " n / 3, n % 3, d * n FROM t",
     "SELECT id FROM t WHERE n NOT IN (SELECT n FROM t WHERE k = 'a')",
     "SELECT n FROM t UNION SELECT d FROM t",
 ]

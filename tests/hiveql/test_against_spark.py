@@ -25,8 +25,9 @@ ONLY_HIVE = re.compile(
 AMENDED = re.compile(
     r"1\.50 as decimal\(10,4\)\)( as string|,)|true = 'true'|300\.5 as|890 as bigint|' as boolean"
     r"|true as (string|varchar)|concat\(true|\(1 as timestamp|date '2020-01-01' \+ interval '1' day"
-    r"|day \+ date|array_contains\(array\(1,null|'a',null\),'b'|sqrt\(-1|log\((1|0\.5),|greatest\(1,n"
-    r"|\(x\)\?b|^(add_months|last_day|next_day)|trunc\('.*YEAR|struct\('A'|like 'a....b"
+    r"|day \+ date|array_contains\(array\(1,null|'a',null\),'b'|sqrt\(-1|log\((1|0\.5),"
+    r"|greatest\(1,n|\(x\)\?b|^(add_months|last_day|next_day)"
+    r"|trunc\('.*YEAR|struct\('A'|like 'a....b"
     r"|'abcdef' as|0\.1 as float\) = 0\.1$|HTTP:|s3:|2014-13"
 )
 # ...and those that are then refused, or are corners in which Tarn keeps to Hive.
