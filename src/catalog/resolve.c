@@ -3,6 +3,7 @@
 
 #include "catalog/access.h"
 #include "catalog/external.h"
+#include "catalog/fetch_ahead.h"
 #include "catalog/locations.h"
 #include "catalog/sync/sync.h"
 #include "catalog/transaction.h"
@@ -112,13 +113,16 @@ static bool follow_placeholder(Session *session, Arena *arena, PrivilegeSet need
 }
 
 static bool resolve_remote(Session *session, Arena *arena, PrivilegeSet needed,
-                           const Catalog *catalog, Resolved *resolved, Error *error) {
+                           const Catalog *catalog, const FetchedTable *fetched, Resolved *resolved,
+                           Error *error) {
     /* t$files and its like are found, and guarded, as t. */
     const char *written = resolved->name.table;
     resolved->name.table = iceberg_inspected_name(arena, written);
     bool inspects = resolved->name.table != written;
     MetaTable *definition = NULL;
-    if (!find_remote(session, arena, catalog, resolved->name, &definition, error)) {
+    if (fetched && fetched->catalog == catalog
+            ? !fetched_definition(fetched, &definition, error)
+            : !find_remote(session, arena, catalog, resolved->name, &definition, error)) {
         return false;
     }
     if (definition && sync_is_placeholder(definition) && !inspects) {
@@ -180,10 +184,10 @@ static bool resolve_local(Session *session, Arena *arena, PrivilegeSet needed, O
 }
 
 static bool resolve_external(Session *session, Arena *arena, PrivilegeSet needed,
-                             Resolved *resolved, Error *error) {
+                             const FetchedTable *fetched, Resolved *resolved, Error *error) {
     const Catalog *catalog =
         registry_find(session->instance->registry, arena, resolved->name.catalog, error);
-    return catalog && resolve_remote(session, arena, needed, catalog, resolved, error);
+    return catalog && resolve_remote(session, arena, needed, catalog, fetched, resolved, error);
 }
 
 static bool open_if_external(Session *session, Arena *arena, Resolved *resolved, Error *error) {
@@ -197,7 +201,7 @@ static bool open_if_external(Session *session, Arena *arena, Resolved *resolved,
 }
 
 static bool resolve(Session *session, Arena *arena, PrivilegeSet needed, ObjectName name,
-                    Resolved *resolved, Error *error) {
+                    const FetchedTable *fetched, Resolved *resolved, Error *error) {
     if (!resolve_local(session, arena, needed, name, resolved, error)) {
         return false;
     }
@@ -205,22 +209,27 @@ static bool resolve(Session *session, Arena *arena, PrivilegeSet needed, ObjectN
         return open_if_external(session, arena, resolved, error);
     }
     if (!catalog_is_internal(resolved->name.catalog)) {
-        return resolve_external(session, arena, needed, resolved, error);
+        return resolve_external(session, arena, needed, fetched, resolved, error);
     }
     const Catalog *target = merged_catalog(session, arena, resolved->name);
     resolved->merged = true;
-    return target ? resolve_remote(session, arena, needed, target, resolved, error)
+    return target ? resolve_remote(session, arena, needed, target, NULL, resolved, error)
                   : fail_no_table(session, arena, resolved->name, error);
 }
 
 bool resolve_definition(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                         Error *error) {
-    return resolve(session, arena, 0, name, resolved, error);
+    return resolve(session, arena, 0, name, NULL, resolved, error);
 }
 
 bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                    Error *error) {
-    if (!resolve(session, arena, session->needs.to_read, name, resolved, error)) {
+    return resolve_fetched_table(session, arena, name, NULL, resolved, error);
+}
+
+bool resolve_fetched_table(Session *session, Arena *arena, ObjectName name,
+                           const FetchedTable *fetched, Resolved *resolved, Error *error) {
+    if (!resolve(session, arena, session->needs.to_read, name, fetched, resolved, error)) {
         return false;
     }
     if (resolved->lake) {
@@ -251,7 +260,7 @@ bool resolve_table_to_write(Session *session, Arena *arena, ObjectName name, Res
     if (iceberg_inspected_name(arena, name.table) != name.table) {
         return fail(error, ERROR_NOT_UPDATABLE, "The metadata table %s is read-only", name.table);
     }
-    if (!resolve_external(session, arena, needed, resolved, error) ||
+    if (!resolve_external(session, arena, needed, NULL, resolved, error) ||
         (resolved->lake && !metastore_check_writable(resolved->lake->context.store, error))) {
         return false;
     }

@@ -32,6 +32,10 @@ MUST_USE bool resolve_qualify(const Session *session, ObjectName *name, Error *e
 /* For reading. A missing table is ERROR_NO_SUCH_TABLE. */
 MUST_USE bool resolve_table(Session *session, Arena *arena, ObjectName name, Resolved *resolved,
                             Error *error);
+/* The same, with a definition from fetch_ahead.h; or NULL. */
+typedef struct FetchedTable FetchedTable;
+MUST_USE bool resolve_fetched_table(Session *session, Arena *arena, ObjectName name,
+                                    const FetchedTable *fetched, Resolved *resolved, Error *error);
 /* As resolve_table, for a statement that reads no rows: it joins no transaction, and any
  * privilege on the table will do. */
 MUST_USE bool resolve_definition(Session *session, Arena *arena, ObjectName name,

@@ -287,6 +287,7 @@ const Variable variable_table[] = {
     {TEXT("default_tmp_storage_engine", "InnoDB"), FIXED},
     {NUMBER("default_week_format", "0"), FIXED},
     {NUMBER("div_precision_increment", "4"), FIXED},
+    {BOOLEAN("enable_column_cache", "ON"), SETTING(enable_column_cache)},
     {BOOLEAN("enable_pruning", "ON"), SETTING(enable_pruning)},
     {NUMBER("error_count", "0"), OF_SESSION, .compute = error_count},
     {TEXT("execution_engine", "local"), .check = check_engine, .decode = decode_engine},

@@ -37,6 +37,7 @@ typedef struct Settings {
     bool transaction_read_only;
     bool read_committed;
     bool enable_pruning;
+    bool enable_column_cache;
     ExecutionEngine execution_engine;
     bool enable_catalog_fusion;
     bool show_sync_placeholder_table;

@@ -1,6 +1,8 @@
 /* Plans a lake scan: chooses its partitions, lists their files and looks at some footers. */
 #include "engine/scan/state.h"
 
+#include "format/column_cache.h"
+
 #include <inttypes.h>
 
 enum {
@@ -9,6 +11,7 @@ enum {
     PARTITIONS_FOR_JOIN = 16,
     /* A scan of so few files holds them all open; of more, the largest stands for the others. */
     FILES_HELD_OPEN = 32,
+    GUESSED_BYTES_PER_VALUE = 8,
 };
 
 static void destroy_lock(void *lock) {
@@ -131,6 +134,17 @@ static void prune_files(Scan *scan) {
     scan->files.count = kept;
 }
 
+/* Filling decodes whole units, which a LIMIT should not wait for. */
+static ColumnCacheUse choose_cache_use(const Scan *scan, const ScanOptions *options) {
+    if (!scan->session->settings.enable_column_cache) {
+        return COLUMN_CACHE_OFF;
+    }
+    double bytes =
+        (double)scan->base.row_estimate * (double)scan->columns.count * GUESSED_BYTES_PER_VALUE;
+    bool fits = bytes <= (double)column_cache_scan_limit(&scan->reading);
+    return fits && options->source->lake.limit < 0 ? COLUMN_CACHE_FILL : COLUMN_CACHE_READ;
+}
+
 static const char *describe_figures(const Scan *scan, Arena *arena) {
     const ScanFigures *figures = &scan->figures;
     Buffer text = {0};
@@ -163,6 +177,7 @@ Scan *scan_plan(Session *session, Arena *arena, const ScanOptions *options, Erro
     if (!scan_estimate(scan, arena, options, error)) {
         return NULL;
     }
+    scan->cache = choose_cache_use(scan, options);
     scan->base.figures = describe_figures(scan, arena);
     scan->sql = db_scan_sql(session->connection, arena, &scan->base);
     scan_finish(scan);
@@ -192,11 +207,15 @@ const char *scan_describe(Scan *scan, Arena *arena) {
 const char *scan_describe_work(Scan *scan, Arena *arena) {
     const ScanWork *work = &scan->work;
     StorageFigures storage = storage_figures(scan->reading.access);
+    uint64_t units = work->units_from_cache;
+    const char *kept =
+        units > 0 ? arena_printf(arena, "; %" PRIu64 " units from the column cache", units) : "";
     return arena_printf(
         arena,
         "  read %" PRIu64 " rows, %" PRIu64 " files, %" PRIu64 " bytes (%" PRIu64
-        " fetched); cache %" PRIu64 " hits, %" PRIu64 " misses; planning %.1f ms, reading %.1f ms",
+        " fetched); cache %" PRIu64 " hits, %" PRIu64
+        " misses; planning %.1f ms, reading %.1f ms%s",
         (uint64_t)work->rows, (uint64_t)work->files, storage.bytes_read + work->bytes_received,
         storage.bytes_fetched + work->bytes_received, storage.cache_hits, storage.cache_misses,
-        (double)scan->planning_micros / 1000, (double)work->micros / 1000);
+        (double)scan->planning_micros / 1000, (double)work->micros / 1000, kept);
 }

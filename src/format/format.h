@@ -37,7 +37,15 @@ typedef struct FormatFile {
     int64_t row_count; /* exact, or -1 if only reading tells */
     /* Where its instants are read as wall-clock times; NULL for the layout's zone. */
     const TimeZone *zone;
+    bool depends_on_other_files; /* its values could change while it and its layout do not */
 } FormatFile;
+
+/* See column_cache.h. */
+typedef enum ColumnCacheUse {
+    COLUMN_CACHE_OFF,
+    COLUMN_CACHE_READ,
+    COLUMN_CACHE_FILL,
+} ColumnCacheUse;
 
 typedef struct FormatRequest {
     const size_t *columns; /* distinct indexes into the file's columns; there may be none */
@@ -51,6 +59,9 @@ typedef struct FormatRequest {
     int64_t *positions;
     /* Or NULL. A format whose bytes do not come from storage/ adds them here. */
     _Atomic uint64_t *bytes_received;
+    /* Formats ignore these two. The count may be NULL while the cache is off. */
+    ColumnCacheUse cache;
+    _Atomic uint64_t *units_from_cache;
 } FormatRequest;
 
 /* For rows that follow one another. Takes NULL. */
@@ -72,6 +83,9 @@ struct Format {
     /* Optional: what the footer says of a column in the whole file. Queries are planned on it, so
      * it must be certain. */
     Bounds (*bounds)(const FormatFile *file, size_t column);
+    /* Optional: false if the unit's statistics show that no row matches. */
+    bool (*may_match)(Arena *arena, const FormatFile *file, size_t unit,
+                      const Predicate *predicate);
     /* Returns the state of reading one unit, on one thread at a time. */
     void *(*start)(Arena *arena, const FormatFile *file, size_t unit, const FormatRequest *request,
                    Error *error);

@@ -22,6 +22,8 @@ typedef struct KeyedDeletes {
 
 struct FileReader {
     const DataFile *data;
+    const FormatContext *context;
+    StorageFile *stored; /* NULL if the rows are not in storage */
     const FormatFile *file;
     const char *path;
     FieldFinder finder;

@@ -106,6 +106,7 @@ static const FormatFile *open_stored(Arena *arena, const FormatContext *context,
     if (!opened) {
         return NULL;
     }
+    reader->stored = opened;
     reader->path = storage_file_path(opened);
     if (storage_file_size(opened) > 0) {
         return layout->format->open(arena, context, layout, opened, error);
@@ -120,6 +121,7 @@ FileReader *reader_open(Arena *arena, const FormatContext *context, const DataFi
     FileReader *reader = arena_new(arena, FileReader);
     *reader = (FileReader){
         .data = arena_copy(arena, file, sizeof *file),
+        .context = context,
         .path = file->path,
         .matches = arena_array(arena, Match, columns->count),
     };

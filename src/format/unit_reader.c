@@ -1,5 +1,6 @@
 /* Stands between the scan and the format while one unit is read: converts columns, computes row
  * lineage, and finds the rows that are deleted. */
+#include "format/column_cache.h"
 #include "format/key_set.h"
 #include "format/match.h"
 
@@ -25,7 +26,7 @@ struct UnitReader {
     const FileReader *reader;
     FormatRequest request;
     FormatRequest inner;
-    void *state; /* NULL if the unit is skipped */
+    CachedUnit *state; /* NULL if the unit is skipped */
     VECTOR(Input) inputs;
     VECTOR(Output) outputs;
     duckdb_vector *input_vectors;
@@ -105,17 +106,20 @@ static const DbFilter **filter_of(const UnitReader *unit, const Input *input) {
 static bool start_format(Arena *arena, UnitReader *unit, size_t index, Error *error) {
     FormatRequest *inner = &unit->inner;
     size_t *columns = arena_array(arena, size_t, unit->inputs.count);
+    bool *converted = arena_array(arena, bool, unit->inputs.count);
     inner->columns = columns;
     inner->bytes_received = unit->request.bytes_received;
+    inner->cache = unit->request.cache;
+    inner->units_from_cache = unit->request.units_from_cache;
     inner->column_count = unit->inputs.count;
     inner->filters = arena_array(arena, const DbFilter *, unit->inputs.count);
     for (size_t i = 0; i < unit->inputs.count; i++) {
         const DbFilter **filter = filter_of(unit, &unit->inputs.items[i]);
         columns[i] = unit->inputs.items[i].file_column;
+        converted[i] = unit->inputs.items[i].staging != NULL;
         inner->filters[i] = filter ? *filter : NULL;
     }
-    const FileReader *reader = unit->reader;
-    unit->state = reader->data->layout->format->start(arena, reader->file, index, inner, error);
+    unit->state = cached_unit_start(arena, unit->reader, index, inner, converted, error);
     for (size_t i = 0; i < unit->inputs.count; i++) {
         const DbFilter **filter = filter_of(unit, &unit->inputs.items[i]);
         if (filter) {
@@ -264,8 +268,7 @@ bool reader_next(UnitReader *unit, const duckdb_vector *vectors, size_t *count, 
         unit->input_vectors[i] =
             input->staging ? emptied(input->staging) : unit->output_vectors[input->first_output];
     }
-    bool ok =
-        unit->reader->data->layout->format->next(unit->state, unit->input_vectors, count, error);
+    bool ok = cached_unit_next(unit->state, unit->input_vectors, count, error);
     for (size_t i = 0; ok && *count > 0 && i < unit->outputs.count; i++) {
         ok = complete_output(unit, i, *count, error);
         if (unit->outputs.items[i].own) {

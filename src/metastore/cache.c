@@ -5,9 +5,10 @@
 
 #include <pthread.h>
 
-/* Past this size the cache starts afresh, which also sweeps out what has expired. */
 enum {
-    CACHE_MAX_BYTES = 64 * 1024 * 1024
+    /* Past this size the cache starts afresh, which also sweeps out what has expired. */
+    CACHE_MAX_BYTES = 64 * 1024 * 1024,
+    ESTIMATE_LIFETIME_MICROS = 5 * 60 * 1000 * 1000,
 };
 
 typedef struct CacheEntry {
@@ -21,9 +22,10 @@ struct MetaCache {
     Arena *contents;
     Map entries;
     int64_t cleared_at;
+    MetaCache *estimates; /* NULL in that one itself */
 };
 
-MetaCache *meta_cache_create(Arena *arena, int64_t lifetime_micros) {
+static MetaCache *create(Arena *arena, int64_t lifetime_micros) {
     MetaCache *cache = arena_new(arena, MetaCache);
     *cache = (MetaCache){
         .lifetime = lifetime_micros,
@@ -31,6 +33,16 @@ MetaCache *meta_cache_create(Arena *arena, int64_t lifetime_micros) {
         .contents = arena_create_child(arena),
     };
     return cache;
+}
+
+MetaCache *meta_cache_create(Arena *arena, int64_t lifetime_micros) {
+    MetaCache *cache = create(arena, lifetime_micros);
+    cache->estimates = create(arena, MAXIMUM(lifetime_micros, ESTIMATE_LIFETIME_MICROS));
+    return cache;
+}
+
+MetaCache *meta_cache_of_estimates(const MetaCache *cache) {
+    return cache->estimates;
 }
 
 bool meta_cache_is_on(const MetaCache *cache) {
@@ -78,4 +90,7 @@ void meta_cache_clear(MetaCache *cache) {
     drop_entries(cache);
     cache->cleared_at = clock_monotonic();
     pthread_mutex_unlock(&cache->mutex);
+    if (cache->estimates) {
+        meta_cache_clear(cache->estimates);
+    }
 }

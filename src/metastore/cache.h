@@ -8,6 +8,8 @@ typedef struct MetaCache MetaCache;
 
 /* The arena destroys it. */
 MetaCache *meta_cache_create(Arena *arena, int64_t lifetime_micros);
+/* A second cache, which is always on and is cleared with this one: for what only steers plans. */
+MetaCache *meta_cache_of_estimates(const MetaCache *cache);
 bool meta_cache_is_on(const MetaCache *cache);
 
 /* Copies the bytes into the arena. */

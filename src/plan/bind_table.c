@@ -1,4 +1,5 @@
 /* A table's name in FROM: a common table, a local table, a view or a lake table. */
+#include "catalog/fetch_ahead.h"
 #include "plan/binder.h"
 #include "plan/time_travel.h"
 #include "table/view.h"
@@ -23,18 +24,62 @@ Source *source_of_common(Binder *binder, CommonTable *common) {
     return source;
 }
 
+/* The lengths keep names with dots in them apart. */
+static Slice key_of(Binder *binder, ObjectName name) {
+    return slice_of(arena_printf(binder->arena, "%zu.%zu.%s.%s.%s", slice_of(name.catalog).length,
+                                 slice_of(name.table).length, name.catalog, name.database,
+                                 name.table));
+}
+
+typedef struct NameSearch {
+    Arena *arena;
+    VECTOR(TableName) relations;
+    Map commons;
+} NameSearch;
+
+static bool find_names(const Node *node, void *context) {
+    NameSearch *search = context;
+    if (node->kind == NODE_RELATION) {
+        vector_push(search->arena, &search->relations, node->relation.name);
+    } else if (node->kind == NODE_COMMON_TABLE) {
+        map_put(search->arena, &search->commons, slice_of(node->derived.alias), search);
+    }
+    return node_each_child(node, find_names, search);
+}
+
+void bind_fetch_ahead(Binder *binder, const Node *query) {
+    NameSearch search = {.arena = binder->arena, .commons = {.names = true}};
+    find_names(query, &search);
+    FetchedTables wanted = {0};
+    for (size_t i = 0; search.relations.count > 1 && i < search.relations.count; i++) {
+        TableName written = search.relations.items[i];
+        ObjectName name = {written.catalog, written.database, written.table};
+        if ((!name.database && map_get(&search.commons, slice_of(name.table))) ||
+            !resolve_qualify(binder->session, &name, &(Error){0}) ||
+            catalog_is_internal(name.catalog)) {
+            continue;
+        }
+        Slice key = key_of(binder, name);
+        if (!map_get(&binder->tables, key) && !map_get(&binder->fetched, key)) {
+            FetchedTable *table = arena_new(binder->arena, FetchedTable);
+            table->name = name;
+            vector_push(binder->arena, &wanted, table);
+            map_put(binder->arena, &binder->fetched, key, table);
+        }
+    }
+    fetch_ahead(binder->session, binder->arena, &wanted);
+}
+
 static const Resolved *open_once(Binder *binder, ObjectName name, Error *error) {
-    /* The lengths keep names with dots in them apart. */
-    const char *key =
-        arena_printf(binder->arena, "%zu.%zu.%s.%s.%s", slice_of(name.catalog).length,
-                     slice_of(name.table).length, name.catalog, name.database, name.table);
-    Resolved *resolved = map_get(&binder->tables, slice_of(key));
+    Slice key = key_of(binder, name);
+    Resolved *resolved = map_get(&binder->tables, key);
     if (!resolved) {
         resolved = arena_new(binder->arena, Resolved);
-        if (!resolve_table(binder->session, binder->arena, name, resolved, error)) {
+        if (!resolve_fetched_table(binder->session, binder->arena, name,
+                                   map_get(&binder->fetched, key), resolved, error)) {
             return NULL;
         }
-        map_put(binder->arena, &binder->tables, slice_of(key), resolved);
+        map_put(binder->arena, &binder->tables, key, resolved);
     }
     return resolved;
 }

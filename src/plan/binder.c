@@ -14,6 +14,7 @@ Binder *binder_create(Session *session, Arena *arena, Values parameters) {
                        .arena = arena,
                        .parameters = parameters,
                        .tables = {.names = true},
+                       .fetched = {.names = true},
                        .functions = {.names = true}};
     binder->typing = (Typing){
         .arena = arena,
@@ -216,6 +217,7 @@ Expression *bind_mysql_expression(Scope *scope, const Node *node, Error *error) 
 
 Query *bind_query(Binder *binder, const Node *node, Error *error) {
     Scope root = scope_root(binder);
+    bind_fetch_ahead(binder, node);
     Query *query = bind_nested_query(&root, node, error);
     if (query && binder->typing.strict &&
         binder->session->settings.execution_engine != EXECUTION_LOCAL) {

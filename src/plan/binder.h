@@ -21,6 +21,7 @@ struct Binder {
     Values parameters;
     Typing typing;
     Map tables;    /* of Resolved, by full name */
+    Map fetched;   /* of FetchedTable, likewise */
     Map functions; /* of StoredFunction, likewise */
     int parts;     /* made so far; it numbers sources too */
     int query_depth;
@@ -248,6 +249,8 @@ FromItem from_item_of(Binder *binder, Source *source);
 MUST_USE bool name_columns(Binder *binder, Query *query, const char *table, const TextList *names,
                            Error *error);
 Source *source_of_common(Binder *binder, CommonTable *common);
+/* Asks the metastores for all of the query's tables at once, for bind_relation to find. */
+void bind_fetch_ahead(Binder *binder, const Node *query);
 Source *bind_relation(Scope *scope, const Relation *relation, Error *error);
 
 /* bind_view.c */

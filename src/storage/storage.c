@@ -121,6 +121,10 @@ const char *storage_file_path(const StorageFile *file) {
     return file->path;
 }
 
+const char *storage_file_identity(const StorageFile *file) {
+    return file->identity;
+}
+
 uint64_t storage_file_size(const StorageFile *file) {
     return file->size;
 }

@@ -129,6 +129,8 @@ void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t
 /* The arena closes the file. A missing file is ERROR_UNREADABLE_FILE. */
 StorageFile *storage_open(StorageAccess *access, Arena *arena, const char *path, Error *error);
 const char *storage_file_path(const StorageFile *file);
+/* Text that differs for each version of each file, and for each location's credentials. */
+const char *storage_file_identity(const StorageFile *file);
 /* As it was when opened, whatever a listing said. */
 uint64_t storage_file_size(const StorageFile *file);
 /* Reads exactly `size` bytes: a range past the end is ERROR_UNREADABLE_FILE. */

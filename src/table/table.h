@@ -91,6 +91,8 @@ typedef struct TableMethods {
     bool (*get_statistics)(const Table *table, Arena *arena, const bool *needed,
                            TableStatistics *statistics, Error *error);
 
+    bool statistics_are_fetched; /* they cost a call to the metastore, so plans remember them */
+
     /* The rest are optional. Asked when a split that `has_deletes` is about to be read; the arena
      * ends with that reading. */
     bool (*load_deletes)(const Table *table, Arena *arena, const Split *split, Deletes *deletes,

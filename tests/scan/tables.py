@@ -55,5 +55,6 @@ def work(client, sql):
     (line,) = (
         line for line in client.column(f"EXPLAIN ANALYZE {sql}") if line.startswith("  read")
     )
-    counts = {word: int(count) for count, word in re.findall(r"[ (](\d+) (\w+)", line)}
+    counts = {"units": 0}
+    counts |= {word: int(count) for count, word in re.findall(r"[ (](\d+) (\w+)", line)}
     return counts | {word: float(time) for word, time in re.findall(r"(\w+) ([\d.]+) ms", line)}

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/parallel.h"
+#include "table/estimates.h"
 
 enum {
     /* For files without a footer. */
@@ -130,7 +131,7 @@ static size_t thread_limit(const Scan *scan, const ScanOptions *options) {
 bool scan_estimate(Scan *scan, Arena *arena, const ScanOptions *options, Error *error) {
     TableStatistics statistics = table_unknown_statistics(scan->table, arena);
     if ((options->joined || options->explained) &&
-        !table_get_statistics(scan->table, arena, scan->request.needed, &statistics, error)) {
+        !table_get_estimates(scan->table, arena, scan->request.needed, &statistics, error)) {
         return false;
     }
     /* Writers that keep no statistics leave a count of 0 behind. */

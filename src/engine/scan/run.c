@@ -282,6 +282,8 @@ static bool start_unit(Worker *worker, PlannedFile *file, size_t unit, Error *er
         .predicate = predicate_rewrite(arena, run->predicate, leaf_for_split, file),
         .filters = arena_array(arena, const DbFilter *, count),
         .bytes_received = &run->scan->work.bytes_received,
+        .cache = run->scan->cache,
+        .units_from_cache = &run->scan->work.units_from_cache,
     };
     for (size_t i = 0; i < count; i++) {
         worker->fills[i] = scan_find_fill(file->split, table_column(run, i));

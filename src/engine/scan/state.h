@@ -25,6 +25,7 @@ typedef struct ScanFigures {
 typedef struct ScanWork {
     _Atomic uint64_t files;
     _Atomic uint64_t rows;
+    _Atomic uint64_t units_from_cache;
     _Atomic uint64_t bytes_received; /* beside those from storage/ */
     _Atomic int64_t micros;          /* summed over the threads */
 } ScanWork;
@@ -36,6 +37,7 @@ struct Scan {
     const Table *table;
     FormatContext reading; /* the table's, with figures of its own */
     bool prunes;
+    ColumnCacheUse cache;
     uint64_t partition_limit; /* 0 for none */
     Fields fields;            /* the table's columns, then its hidden ones */
     TableRequest request;

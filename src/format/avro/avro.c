@@ -166,6 +166,7 @@ static bool read_columns(Arena *arena, AvroFile *file, const FormatContext *cont
     if (!read_declared_schema(arena, context->access, &layout->options, &reader, error)) {
         return false;
     }
+    file->base.depends_on_other_files = schema_option(&layout->options, "avro.schema.url") != NULL;
     Type wanted = {.kind = TYPE_STRUCT, .fields = layout->columns};
     file->row = avro_resolve(arena, writer, reader, &wanted, error);
     if (!file->row) {

@@ -66,6 +66,15 @@ static void *start_stripe(Arena *arena, const FormatFile *base, size_t index,
     return !is_needed || open_stripe(reader, arena, index, request, error) ? reader : NULL;
 }
 
+/* Statistics that cannot be read fail the start of the stripe. */
+static bool stripe_may_match(Arena *arena, const FormatFile *base, size_t index,
+                             const Predicate *predicate) {
+    bool may_match = false;
+    return orc_stripe_may_match(arena, (const OrcFile *)base, index, predicate, &may_match,
+                                &(Error){0}) &&
+           may_match;
+}
+
 static bool enter_next_range(StripeReader *reader, Error *error) {
     OrcRowRange range = reader->ranges.items[reader->next_range++];
     reader->next_row = range.first;
@@ -97,6 +106,7 @@ const Format orc_format = {
     .has_footer = true,
     .open = orc_open,
     .bounds = column_bounds,
+    .may_match = stripe_may_match,
     .start = start_stripe,
     .next = next_batch,
 };

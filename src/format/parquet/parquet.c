@@ -229,6 +229,14 @@ static bool group_may_match(void *context, const Predicate *leaf) {
     return bounds_may_match(&bounds, leaf);
 }
 
+static bool parquet_may_match(Arena *arena, const FormatFile *file, size_t index,
+                              const Predicate *predicate) {
+    (void)arena;
+    ParquetUnit unit = {.file = (const ParquetFile *)file, .index = index};
+    return db_parquet_group_rows(unit.file->footer, index) > 0 &&
+           predicate_may_match(predicate, group_may_match, &unit);
+}
+
 static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
                            const FormatRequest *request, Error *error) {
     const ParquetFile *parquet = (const ParquetFile *)file;
@@ -243,8 +251,7 @@ static void *parquet_start(Arena *arena, const FormatFile *file, size_t index,
     for (size_t i = 0; request->positions && i < index; i++) {
         unit->next_position += (uint64_t)db_parquet_group_rows(parquet->footer, i);
     }
-    if (db_parquet_group_rows(parquet->footer, index) == 0 ||
-        !predicate_may_match(request->predicate, group_may_match, unit)) {
+    if (!parquet_may_match(arena, file, index, request->predicate)) {
         return unit;
     }
     if (request->column_count == 0) {
@@ -303,6 +310,7 @@ const Format parquet_format = {
     .has_footer = true,
     .open = parquet_open,
     .bounds = parquet_bounds,
+    .may_match = parquet_may_match,
     .start = parquet_start,
     .next = parquet_next,
 };

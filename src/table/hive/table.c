@@ -16,6 +16,7 @@ static const TableMethods hive_methods = {
     .list_partitions = hive_list_partitions,
     .list_splits = hive_list_splits,
     .get_statistics = hive_get_statistics,
+    .statistics_are_fetched = true,
 };
 
 bool hive_flag(const Properties *parameters, const char *key) {
