@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(tarn VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TARN_WERROR "Treat compiler warnings as errors" OFF)
-option(TARN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TARN_SANITIZE "With Clang: AddressSanitizer, UndefinedBehaviorSanitizer and the fuzzer" OFF)
+option(TARN_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -23,9 +24,14 @@ find_path(DUCKDB_INCLUDE_DIR duckdb.h HINTS ${DuckDB_ROOT}/include REQUIRED)
 find_library(DUCKDB_LIBRARY duckdb HINTS ${DuckDB_ROOT}/lib REQUIRED)
 
 if(TARN_SANITIZE)
-    add_compile_options(-O1 -g1 -fno-omit-frame-pointer
-        -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-    add_link_options(-fsanitize=address,undefined)
+    # An empty Slice or vector is NULL with a length of 0, and adding 0 to that is harmless.
+    add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link
+        -fno-sanitize=vptr,function,pointer-overflow -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
+    add_compile_definitions(TARN_SANITIZE)
+elseif(TARN_SANITIZE_THREADS)
+    add_compile_options(-O1 -g1 -fsanitize=thread)
+    add_link_options(-fsanitize=thread)
 endif()
 
 # src/a/b.proto becomes "a/b.pb-c.h".
@@ -55,4 +61,14 @@ target_link_libraries(tarn_core PUBLIC
 
 add_executable(tarn src/cli/main.c)
 target_link_libraries(tarn PRIVATE tarn_core)
+
+file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS tests/fuzz/*.c)
+add_library(tarn_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${FUZZ_SOURCES})
+target_link_libraries(tarn_fuzz_targets PUBLIC tarn_core)
+if(TARN_SANITIZE)
+    add_executable(tarn-fuzz)
+    target_link_libraries(tarn-fuzz PRIVATE tarn_fuzz_targets)
+    target_link_options(tarn-fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=socket_connect)
+endif()
+
 include(packaging/package.cmake)

@@ -6,6 +6,7 @@ import sys
 import traceback
 from pathlib import Path
 
+from bench.harness import page
 from bench.harness.run import PARTS, Bench
 from tests.bed.services import open_services
 
@@ -28,6 +29,11 @@ def parse_arguments():
     )
     parser.add_argument("names", nargs="*", metavar="PART", help="default: all of them")
     parser.add_argument("--rounds", type=int, default=3, help="timed rounds (default: 3)")
+    parser.add_argument(
+        "--page",
+        action="store_true",
+        help="put the figures in docs/performance.md (a full run does)",
+    )
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in PARTS]:
         parser.error(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
@@ -43,13 +49,18 @@ def main():
         bench = Bench(services, arguments.rounds)
         for name in arguments.names or PARTS:
             print(f"\n== {name}: {summary(name)}", flush=True)
+            bench.part = name
             try:
                 PARTS[name](bench)
             except Exception:
                 traceback.print_exc()
-                bench.record_failure(name)
-    print("\n== Summary", *bench.verdicts, sep="\n")
-    return 0 if bench.passed else 1
+                bench.failed_parts.append(name)
+    print(
+        "\n== Summary", *bench.figures, *(f"FAIL {name}" for name in bench.failed_parts), sep="\n"
+    )
+    if arguments.page or not arguments.names:
+        page.write([figure for figure in bench.figures if figure.part not in bench.failed_parts])
+    return 0 if all(figure.met for figure in bench.figures) and not bench.failed_parts else 1
 
 
 sys.exit(main())

@@ -7,7 +7,7 @@ PARTITIONS = 10_000
 BATCH = 500
 
 
-def _create(hms, folder, database):
+def create_partitions(hms, folder, database):
     """All partitions share one folder, so that listing adds little to fetching them."""
     write_parquet(folder / "f", a=[1])
     shared = storage(folder, {"a": "bigint"})
@@ -29,7 +29,7 @@ def one_partition(bench):
     metastore = bench.services.metastore
     with metastore.connect() as hms, bench.server() as server, server.connect() as client:
         database = hms.create_fresh_database("partitions")
-        _create(hms, bench.services.warehouse / database, database)
+        create_partitions(hms, bench.services.warehouse / database, database)
         query = f"SELECT a FROM {client.create_hms_catalog(metastore.uri)}.{database}.t"
         by_string, by_integer, everything, in_one_call = bench.in_turns(
             lambda: client.column(f"{query} WHERE s = '7777'"),

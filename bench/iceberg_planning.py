@@ -33,6 +33,7 @@ def write_table(folder):
                 entries.append(table.entry(table.new_path("data", "parquet"), 1, size=1, **metrics))
         table.add_manifest(entries, [{"contains_null": False} | edges])
     table.commit()
+    return table
 
 
 @part

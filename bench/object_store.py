@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from bench.harness import tpch_data
 from bench.harness.run import part
 from bench.harness.slow_store import SlowStore
-from bench.tpch import print_times
 from tests.bed.s3 import create_location
 from tests.tpch.queries import QUERIES
 from tests.tpch.tables import TABLES
@@ -27,6 +26,10 @@ def register_in_bucket(hms):
         table.parameters["spark.sql.sources.provider"] = "parquet"
         hms.alter_table(database, name, table)
     return database
+
+
+def print_times(label, seconds, baseline):
+    print(f"{label:<6}{seconds * 1e3:9.0f} ms{baseline * 1e3:9.0f} ms{seconds / baseline:8.2f} x")
 
 
 def time_run(client):
@@ -64,6 +67,7 @@ def object_store(bench):
             server.stop()
             shutil.rmtree(server.data / "cache", ignore_errors=True)
             server.start()
+            server.connect().execute("SET GLOBAL enable_column_cache = OFF")
             remote, local = (server.connect(f"{catalog}.{name}") for name in databases)
             baseline, seconds = time_run(local), time_run(remote)
             print_times("cold", seconds, baseline)

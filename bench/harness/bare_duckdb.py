@@ -56,6 +56,22 @@ class BareDuckDb:
             rows = range(self._library.duckdb_row_count(result))
             return [tuple(self._text(result, column, row) for column in columns) for row in rows]
 
+    def prepare(self, sql):
+        """A function that runs the statement with one integer, and returns its count of rows."""
+        library, statement = self._library, c_void_p()
+        if library.duckdb_prepare(self._connection, sql.encode(), byref(statement)):
+            raise RuntimeError(f"DuckDB did not prepare: {sql}")
+
+        def run(number):
+            result = _Result()
+            library.duckdb_bind_int64(statement, c_uint64(1), ctypes.c_int64(number))
+            library.duckdb_execute_prepared(statement, result)
+            count = library.duckdb_row_count(result)
+            library.duckdb_destroy_result(result)
+            return count
+
+        return run
+
     @contextmanager
     def _query(self, sql):
         result = _Result()

@@ -4,10 +4,23 @@ import statistics
 import tempfile
 import time
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from tests.bed.tarn import TarnServer
 
 PARTS = {}
+
+
+class Figure(NamedTuple):
+    part: str
+    label: str
+    measured: str
+    target: str = ""
+    met: bool = True
+
+    def __str__(self):
+        verdict = "" if self.met and not self.target else "ok" if self.met else "MISS"
+        return f"{verdict:<5}{self.label:<66}{self.measured:>10}  {self.target}"
 
 
 def part(function):
@@ -21,17 +34,21 @@ class Bench:
     def __init__(self, services, rounds):
         self.services = services
         self.rounds = rounds
-        self.verdicts = []
-        self.passed = True
+        self.part = None
+        self.figures = []
+        self.failed_parts = []
 
     @contextmanager
     def server(self, *file_roots, **options):
-        """A new Tarn server that may read the warehouse and `file_roots`."""
+        """A new Tarn server that may read the warehouse and `file_roots`, and decodes every file
+        anew unless a connection turns the column cache on."""
         roots = [self.services.warehouse, *file_roots]
         with (
             tempfile.TemporaryDirectory(prefix="tarn-bench-") as folder,
             TarnServer(folder, roots, **options) as server,
         ):
+            with server.connect() as client:
+                client.execute("SET GLOBAL enable_column_cache = OFF")
             yield server
 
     def in_turns(self, *contenders, check=None, rounds=None):
@@ -54,15 +71,12 @@ class Bench:
         return [statistics.median(samples) for samples in seconds]
 
     def at_most(self, label, measured, target, unit="x"):
-        self._judge(label, measured <= target, f"{measured:.3g} {unit}", f"<= {target:g} {unit}")
+        self.report(label, measured, unit, f"at most {target:g}", measured <= target)
 
     def at_least(self, label, measured, target, unit="x"):
-        self._judge(label, measured >= target, f"{measured:.3g} {unit}", f">= {target:g} {unit}")
+        self.report(label, measured, unit, f"at least {target:g}", measured >= target)
 
-    def record_failure(self, label):
-        self._judge(label, False, "failed", "")
-
-    def _judge(self, label, met, measured, target):
-        self.passed &= met
-        self.verdicts.append(f"{'ok' if met else 'MISS':<5}{label:<58}{measured:>10}  {target}")
-        print(self.verdicts[-1], flush=True)
+    def report(self, label, measured, unit="x", target="", met=True):
+        shown = f"{measured:.3g}" if measured < 1000 else f"{measured:,.0f}"
+        self.figures.append(Figure(self.part, label, f"{shown} {unit}", target, met))
+        print(self.figures[-1], flush=True)

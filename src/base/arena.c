@@ -14,7 +14,7 @@ enum {
 };
 
 /* Under AddressSanitizer a poisoned gap follows each allocation, so that overruns show. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef TARN_SANITIZE
 enum {
     GAP = 16
 };

@@ -11,7 +11,9 @@ from tests.bed.support import REPOSITORY, free_port, listening, tail, wait_until
 
 TARN = Path(os.environ.get("TARN") or REPOSITORY / "build/tarn").resolve()
 
-_SANITIZER_REPORT = re.compile(r"^.*(ERROR: \w+Sanitizer|: runtime error: )", re.MULTILINE)
+_SANITIZER_REPORT = re.compile(
+    r"^.*((ERROR|WARNING): \w+Sanitizer|: runtime error: )", re.MULTILINE
+)
 
 
 class TarnServer:

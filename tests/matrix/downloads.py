@@ -1,4 +1,4 @@
-"""Jars from Maven Central and Java runtimes from conda-forge, fetched once into the cache."""
+"""Jars from Maven Central and programs from conda-forge, fetched once into the cache."""
 
 import hashlib
 import shutil
@@ -27,7 +27,7 @@ _EXCLUSION = "<exclusion><groupId>{}</groupId><artifactId>*</artifactId></exclus
 
 
 def _run(program, *arguments, **options):
-    assert shutil.which(program), f"make test-matrix needs {program}; see docs/hive.md"
+    assert shutil.which(program), f"this suite needs {program}; see docs/testing.md"
     result = subprocess.run([program, *arguments], capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
 
@@ -39,13 +39,18 @@ def _maven(goal, *arguments, cwd):
 
 def java_home(version):
     """The folder of that major version of OpenJDK."""
-    prefix = _FOLDER / f"openjdk-{version}"
+    return conda_prefix("openjdk", version)
+
+
+def conda_prefix(package, version):
+    """The folder in which that package is installed, with all that it needs."""
+    prefix = _FOLDER / f"{package}-{version}"
     done = prefix / "complete"
     with file_lock(prefix):
         if not done.exists():
             shutil.rmtree(prefix, ignore_errors=True)
             channel = ["--override-channels", "-c", "conda-forge"]
-            _run("micromamba", "create", "-y", "-p", prefix, *channel, f"openjdk={version}")
+            _run("micromamba", "create", "-y", "-p", prefix, *channel, f"{package}={version}")
             done.touch()
     return prefix
 
