@@ -3,16 +3,23 @@
 PREFIX ?= /usr/local
 BUILD ?= build
 CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
+CLANG = -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+# make SANITIZE=address or SANITIZE=thread builds in a folder of its own.
+ifdef SANITIZE
+BUILD = build/$(SANITIZE)
+CMAKE_OPTIONS = $(CLANG) -DTARN_SANITIZE$(if $(filter thread,$(SANITIZE)),_THREADS)=ON
+endif
 PYTHON = "$$(scripts/setup-tests)/bin/python"
 export TARN ?= $(abspath $(BUILD))/tarn
 
-.PHONY: all demo install package test test-corpus test-matrix soak bench lint format clean test-packages
+.PHONY: all demo install package test test-corpus test-matrix test-upgrade fuzz soak bench lint format clean test-packages
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD)
 
 $(BUILD)/build.ninja: scripts/install-packages
 	scripts/install-packages build
+	$(if $(SANITIZE),scripts/install-packages sanitize)
 	root=$$(scripts/fetch-duckdb) && cmake -S . -B $(BUILD) -G Ninja -DDuckDB_ROOT="$$root" $(CMAKE_OPTIONS)
 
 demo: all
@@ -37,6 +44,13 @@ test-corpus: all test-packages
 
 test-matrix: all test-packages
 	$(PYTHON) -m pytest tests/matrix $(TESTS)
+
+test-upgrade: all test-packages
+	$(if $(FROM),,$(error Name the earlier commit: make test-upgrade FROM=COMMIT))
+	TARN_UPGRADE_FROM="$(FROM)" $(PYTHON) -m pytest tests/upgrade
+
+fuzz:
+	env -u TARN TARN_FUZZ_SECONDS=$(or $(SECONDS),300) $(MAKE) SANITIZE=address test TESTS="-s tests/fuzz $(TESTS)"
 
 soak: all test-packages
 	$(PYTHON) -m pytest -s tests/soak

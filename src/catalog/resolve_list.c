@@ -118,6 +118,13 @@ bool resolve_use(Session *session, const char *catalog, const char *database, Er
 }
 
 /* A dot may also be part of a database's name, so the first part must be a catalog's. */
+/* The mysql client sends USE c.`d` on with its quotes. */
+static const char *unquoted(Arena *arena, const char *name) {
+    size_t length = strlen(name);
+    bool is_quoted = length > 2 && name[0] == '`' && strchr(name + 1, '`') == name + length - 1;
+    return is_quoted ? arena_slice_text(arena, (Slice){name + 1, length - 2}) : name;
+}
+
 bool resolve_use_text(Session *session, const char *text, Error *error) {
     if (!utf8_is_valid(slice_of(text))) {
         return fail(error, ERROR_INVALID_CHARACTERS, "The database's name is not valid UTF-8");
@@ -129,8 +136,9 @@ bool resolve_use_text(Session *session, const char *text, Error *error) {
     const char *first = arena_slice_text(arena, (Slice){text, dot ? (size_t)(dot - text) : 0});
     bool qualified = dot && (catalog_is_internal(first) ||
                              registry_contains(session->instance->registry, first));
-    bool used = qualified ? resolve_use(session, first, dot[1] ? dot + 1 : NULL, error)
-                          : resolve_use(session, NULL, text, error);
+    bool used = qualified
+                    ? resolve_use(session, first, dot[1] ? unquoted(arena, dot + 1) : NULL, error)
+                    : resolve_use(session, NULL, text, error);
     arena_destroy(arena);
     return used;
 }

@@ -9,6 +9,7 @@
 
 enum {
     PARSER_LOOKAHEAD = 8,
+    MAX_DEFINED_COLUMNS = 10000,
     MAX_GROUPING_COLUMNS = 64,
     MAX_LABEL_LENGTH = 256,
     /* Above MySQL's 64, since aliases and lake tables' names may be longer. */
@@ -20,6 +21,7 @@ typedef struct Parser {
     Arena *arena;
     Error *error;
     bool failed;
+    size_t defined_columns;
 
     Lexer lexer;
     Token ahead[PARSER_LOOKAHEAD]; /* a ring */

@@ -89,6 +89,10 @@ static void read_mapping(Parser *parser, ColumnDefinition *column) {
 }
 
 ColumnDefinition read_column_definition(Parser *parser, KeyDefinitions *keys) {
+    if (++parser->defined_columns > MAX_DEFINED_COLUMNS) {
+        parser_fail(parser, ERROR_TOO_MANY_COLUMNS, "Too many columns: a statement may define %d",
+                    MAX_DEFINED_COLUMNS);
+    }
     ColumnDefinition column = {.name = read_name(parser, "a column name")};
     if (take(parser, "SERIAL")) {
         column.type = type_unsigned(TYPE_BIGINT);

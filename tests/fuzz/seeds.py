@@ -101,7 +101,7 @@ def mysql_packets():
         return struct.pack("<I", len(payload) | sequence << 24) + payload
 
     capabilities = 0x200 | 0x8000 | 0x8 | 0x80000 | 0x10000 | 0x20000
-    login = struct.pack("<II24x", capabilities, 1 << 24) + b"guest\0\0d\0caching_sha2_password\0"
+    login = struct.pack("<II24x", capabilities, 1 << 24) + b"guest\0\0d\0mysql_native_password\0"
     kinds = bytes([8, 0, 253, 0, 12, 0, 5, 0, 11, 0, 246, 0])
     values = struct.pack("<q", 7) + b"\2ab" + struct.pack("<BHBBBBBI", 11, 2020, 2, 29, 1, 2, 3, 4)
     values += struct.pack("<d", 0.5) + struct.pack("<BBIBBB", 8, 1, 1, 2, 3, 4) + b"\x041.25"
@@ -116,7 +116,11 @@ def mysql_packets():
         [prepare, execute(1), struct.pack("<BII", 0x1C, 1, 5)],
         [prepare, execute(0), b"\x18\1\0\0\0\1\0long", execute(0).replace(b"\2ab", b"")],
     ]
-    return [packet(login, 1) + b"".join(map(packet, commands)) for commands in conversations]
+    switched = packet(login.replace(b"mysql_native", b"caching_sha2"), 1) + packet(b"", 3)
+    return [
+        switched + packet(b"\x03SELECT 1"),
+        *(packet(login, 1) + b"".join(map(packet, commands)) for commands in conversations),
+    ]
 
 
 def thrift():
@@ -264,9 +268,9 @@ def text():
         seed(0, delimited, timestamp_formats="yyyy-MM-dd HH:mm:ss.S,millis"),
         seed(1, delimited.replace(b"\x01", b"||"), field_delim="||"),
         seed(2, quoted, separatorChar=","),
-        seed(3, quoted, header="true"),
+        seed(3, b'1,"a,\\"b",1.25,1e3,2020-02-29,2020-01-01T02:03:04.500Z,true\n', sep=","),
         seed(4, documents.encode()),
-        seed(5, documents.encode()),
+        seed(5, b'{"a": 1, "s": "x", "b": 1.25, "xs": [1], "m": {"k": 1}, "r": {"p": 1}}\n'),
         seed(6, b"\xef\xbb\xbf" + quoted),
         seed(7, quoted + "湖".encode("gbk")),
         *(seed(8 * number, body) for number, body in enumerate(packed, 1)),

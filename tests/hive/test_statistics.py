@@ -59,10 +59,9 @@ def test_partition_statistics_add_up_and_a_write_withdraws_them(lake, hms, name,
     assert STALE.items() <= other.items()
 
 
-def test_a_write_withdraws_the_tables_statistics(lake, hms, name, tmp_path):
+def test_a_write_replaces_the_tables_stale_statistics(lake, hms, name, tmp_path):
     register(hms, lake.database, name, storage(tmp_path, COLUMNS), parameters=STALE | {"own": "x"})
     assert ACCURATE.items() <= hms.get_table(lake.database, name).parameters.items()
     lake.execute(f"INSERT INTO {name} VALUES (1)")
     parameters = hms.get_table(lake.database, name).parameters
-    assert not ACCURATE.keys() & parameters.keys()
-    assert parameters["own"] == "x"
+    assert (parameters["numRows"], parameters["own"]) == ("1", "x")

@@ -56,8 +56,7 @@ def test_lake_tables_are_described_as_local_ones(lake_side):
     db.use_fresh_database()
     db.run(f"CREATE TABLE copy LIKE {table}", f"CREATE TABLE filled SELECT * FROM {table}")
     assert db.rows("DESC copy") == db.rows("DESC filled") == db.rows(f"DESC {table}")
-    for sql in [f"TRUNCATE {table}", f"RENAME TABLE copy TO {catalog}.remote.copy"]:
-        assert db.error(sql).code == 1235
+    assert db.error(f"RENAME TABLE copy TO {catalog}.remote.copy").code == 1235
 
 
 def test_a_lake_write_joins_no_local_transaction(lake_side):

@@ -1,10 +1,12 @@
 """Queries on Spark's Thrift server: the same rows as here, or a reason why they stay."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.bed.support import wait_until
+from tests.hostile import HOSTILE
 from tests.offload.setting import assert_same_on_spark, offloading, place
 
 pytestmark = pytest.mark.slow
@@ -105,6 +107,35 @@ def test_insert_select(client, services, name):
     assert client.rows(f"SELECT * FROM {name} WHERE id < 9 ORDER BY 1, 2") == client.rows(
         f"{many} ORDER BY 1, 2"
     )
+
+
+def test_kill_cancels_the_job(client, module_server, services, spark, name):
+    spark.sql(f"CREATE TABLE {name} STORED AS PARQUET AS SELECT id FROM range(3000)")
+    endless = (
+        f"SELECT max(a.id * b.id % (c.id + d.id + 1)) FROM {name} a, {name} b, {name} c, {name} d"
+    )
+
+    def states():
+        jobs = services.spark_thrift.report("jobs")
+        return [job["status"] for job in jobs if name in str(job) and "broadcast" not in str(job)]
+
+    with ThreadPoolExecutor() as pool, module_server.connect() as other:
+        connection = client.one("SELECT CONNECTION_ID()")
+        killed = pool.submit(client.error, endless)
+        try:
+            wait_until(lambda: "RUNNING" in states(), "the job", interval=0.2)
+        finally:
+            other.execute(f"KILL QUERY {connection}")
+        assert killed.result().code == 1317
+    wait_until(lambda: "RUNNING" not in states(), "the job to end", interval=0.2)
+    assert "FAILED" in states()
+    assert client.one(f"SELECT count(*) FROM {name}") == 3000
+
+
+def test_text_stays_text(client, spark, name):
+    spark.sql(f"CREATE TABLE {name} USING parquet AS SELECT 1 AS `a``b'c`")
+    for text in HOSTILE:
+        assert client.rows(f"SELECT %s, `a``b'c` FROM {name}", text) == [(text, 1)]
 
 
 def test_auto_goes_by_the_pruned_input(client, spark, name):

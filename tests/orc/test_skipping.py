@@ -28,6 +28,7 @@ def events():
 
 
 def cost(server, lake, sql, *arguments):
+    lake.execute("SET enable_column_cache = OFF")
     before = bytes_read(server)
     rows = lake.rows(sql, *arguments)
     return rows, bytes_read(server) - before

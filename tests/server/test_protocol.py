@@ -1,6 +1,7 @@
 """MySQL's protocol for text queries, and what a broken client cannot do to the server."""
 
 import random
+import re
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
@@ -141,18 +142,17 @@ def frame(payload, sequence):
     return struct.pack("<I", len(payload))[:3] + bytes([sequence]) + payload
 
 
-def send_and_hang_up(port, data):
+def send_and_read_all(port, data):
     with socket.create_connection((LOOPBACK, port), timeout=60) as raw:
         raw.recv(4096)
         raw.sendall(data)
-        raw.shutdown(socket.SHUT_WR)
         return raw.makefile("rb").read()
 
 
 def test_malformed_packets_get_errors_and_harm_nothing(server, db):
     login = struct.pack("<I28x", CLIENT.PROTOCOL_41 | CLIENT.SECURE_CONNECTION) + b"root\0\0"
     for length in range(34):
-        reply = send_and_hang_up(server.port, frame(login[:length], 1))
+        reply = send_and_read_all(server.port, frame(login[:length], 1))
         assert struct.unpack_from("<BH", reply, 4) == (0xFF, 1043)
 
     chance = random.Random(1)
@@ -162,6 +162,16 @@ def test_malformed_packets_get_errors_and_harm_nothing(server, db):
         head = b"\1\0\0\0" + bytes(6) + b"\1" + bytes([chance.choice([1, 5, 10, 11, 12, 246]), 0])
         body = (head if chance.random() < 0.7 else b"") + chance.randbytes(chance.randrange(24))
         commands.append(frame(bytes([command]) + body, 0))
-    commands.append(frame(b"\3SELECT 'still here'", 0))
-    assert b"still here" in send_and_hang_up(server.port, frame(login, 1) + b"".join(commands))
+    commands += [frame(b"\3SELECT 'still here'", 0), frame(b"\1", 0)]
+    assert b"still here" in send_and_read_all(server.port, frame(login, 1) + b"".join(commands))
     assert db.one("SELECT 1") == 1
+
+
+def test_errors_carry_their_sqlstate(server):
+    script = "SELEC 1; SELECT * FROM information_schema.tables a, nowhere.t; SET CATALOG nowhere;"
+    errors = server.mariadb(script.replace("; ", ";\n"), "--force", check=False).stderr
+    assert re.findall(r"ERROR (\d+) \((\w+)\)", errors) == [
+        ("1064", "42000"),
+        ("1049", "42000"),
+        ("11080", "HY000"),
+    ]

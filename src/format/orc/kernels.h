@@ -4,8 +4,9 @@
 
 #include "base/common.h"
 
-#if defined(__x86_64__)
-/* For a loop that the compiler can vectorise: it is built twice, and the loader picks one. */
+#if defined(__x86_64__) && !defined(__clang__)
+/* For a loop that the compiler can vectorise: it is built twice, and the loader picks one.
+ * Clang 14 does not export such a function. */
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define VECTORISED
