@@ -25,7 +25,7 @@ class TunedSpark(Spark):
             "spark.sql.shuffle.partitions": 4 * processors,
             "spark.sql.catalog.iceberg.cache-enabled": "true",
             "spark.sql.filesourceTableRelationCacheSize": "1000",
-            "spark.sql.hive.filesourcePartitionFileCacheSize": "250m",
+            "spark.sql.hive.filesourcePartitionFileCacheSize": 250_000_000,
         }
         super().__init__(folder, metastore, settings=settings)
 

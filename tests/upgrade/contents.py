@@ -7,10 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-ODPS = (
-    "TYPE = 'odps', ACCESSID = 'id', ACCESSKEY = 'sesame', PROJECT_NAME = 'p',"
-    " ENDPOINT = 'http://127.0.0.1:1/api'"
-)
+from tests.odps.project import listed
 
 
 class Stored(NamedTuple):
@@ -45,8 +42,8 @@ CONTENTS = [
     ),
     Stored(
         1,
-        f"""CREATE EXTERNAL CATALOG project PROPERTIES ({ODPS});
-        CREATE EXTERNAL CATALOG own PROPERTIES (TYPE = 'tarn', WAREHOUSE = '{{warehouse}}');
+        """CREATE EXTERNAL CATALOG project PROPERTIES ({odps});
+        CREATE EXTERNAL CATALOG own PROPERTIES (TYPE = 'tarn', WAREHOUSE = '{warehouse}');
         CREATE DATABASE own.lake;
         CREATE TABLE own.lake.events (n INT) PARTITIONED BY (day STRING) STORED AS PARQUET;
         INSERT INTO own.lake.events VALUES (5, 'a/b');""",
@@ -89,22 +86,24 @@ CONTENTS = [
     ),
     Stored(
         2,
-        f"""PUBLISH TABLE synced.t EVERY 3600 SECOND;
-        CREATE EXTERNAL TABLE shop.far (n BIGINT) PROPERTIES = ({ODPS}, TABLE_NAME = 'far');""",
+        """PUBLISH TABLE synced.t EVERY 3600 SECOND;
+        CREATE EXTERNAL TABLE shop.far (n BIGINT) PROPERTIES = ({odps}, TABLE_NAME = 'far');""",
         {
             "SELECT a FROM own.synced.t_published": (7,),
             "SHOW SYNC STATUS": "t_published",
-            "SHOW CREATE TABLE shop.far": "TABLE_NAME = 'far'",
+            "SELECT n FROM shop.far": (4,),
         },
     ),
 ]
 
 
-def fill(server, warehouse):
+def fill(server, warehouse, odps):
     """Returns what it stored: all that the server's format version has."""
     version = int((server.data / "format").read_text())
     stored = [each for each in CONTENTS if each.since <= version]
-    server.mariadb("\n".join(each.script for each in stored).format(warehouse=warehouse))
+    odps.create_table([("n", "bigint")], rows=[[4]], name="far")
+    script = "\n".join(each.script for each in stored)
+    server.mariadb(script.format(warehouse=warehouse, odps=listed(odps.properties())))
     return stored
 
 

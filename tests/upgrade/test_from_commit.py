@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.bed.odps import OdpsServer
 from tests.bed.support import CACHE, REPOSITORY, file_lock
 from tests.bed.tarn import TARN, TarnServer
 from tests.upgrade.contents import check, fill
@@ -39,8 +40,8 @@ def test_every_kind_of_object_is_kept(tmp_path, ending):
     warehouse.mkdir()
     server = TarnServer(tmp_path, [warehouse])
     server.command[0] = str(build(commit) if commit else TARN)
-    with server:
-        stored = fill(server, warehouse)
+    with server, OdpsServer() as odps:
+        stored = fill(server, warehouse, odps)
         getattr(server, ending)()
         server.command[0] = str(TARN)
         check(server.start(), stored)
