@@ -5,11 +5,12 @@ import re
 import tempfile
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from bench.harness import tpch_data
 from bench.harness.bare_duckdb import BareDuckDb
+from bench.harness.c_client import CClient
 from bench.harness.peers import Trino, TunedSpark
 from bench.harness.run import part
 from bench.harness.tpch_data import SCALE
@@ -88,44 +89,56 @@ def check_answer(number, rows, duckdb_rows, same=same_cell):
         assert agrees, f"Q{number}: {row}, but DuckDB has {expected}"
 
 
+@cache
 def answers_of(table_format, scale):
     with bare_duckdb(table_format, scale) as duckdb:
         return {number: duckdb.rows(sql) for number, sql in QUERIES.items()}
 
 
 def time_queries(bench, contenders, scale=SCALE, rounds=None):
-    """Each query's median for each contender, after a check of its answer.
+    """Each query's median for each contender. `contenders` maps (engine, format) to two functions
+    of SQL: one gives the rows to check in the untimed round, or is None; the other is timed."""
 
-    `contenders` maps (engine, format) to a function that runs SQL.
-    """
-    deleting = any(name == "iceberg_vectors" for _, name in contenders)
-    whole = answers_of("parquet", scale)
-    thinned = answers_of("iceberg_vectors", scale) if deleting else None
-
-    def check(number, *results):
-        for (engine, name), rows in zip(contenders, results, strict=True):
-            expected = (thinned if name == "iceberg_vectors" else whole)[number]
-            if engine != "DuckDB":
-                same = nearly_same_cell if engine == "Trino" else same_cell
-                check_answer(f"{number} ({engine}, {name})", rows, expected, same)
+    def check(number):
+        for (engine, name), (answer, run) in contenders.items():
+            if not answer:
+                run(QUERIES[number])
+                continue
+            expected = answers_of(name if name == "iceberg_vectors" else "parquet", scale)[number]
+            same = nearly_same_cell if engine == "Trino" else same_cell
+            check_answer(f"{number} ({engine}, {name})", answer(QUERIES[number]), expected, same)
 
     print("ms:", *(f"{engine}/{name}" for engine, name in contenders))
     times = {key: [] for key in contenders}
     for number, sql in QUERIES.items():
-        runs = [partial(run, sql) for run in contenders.values()]
-        medians = bench.in_turns(*runs, check=partial(check, number), rounds=rounds)
+        check(number)
+        runs = [partial(run, sql) for _, run in contenders.values()]
+        medians = bench.take_turns(*runs, rounds=rounds)
         print(f"Q{number:<3}", *(f"{seconds * 1e3:7.0f}" for seconds in medians), flush=True)
         for samples, seconds in zip(times.values(), medians, strict=True):
             samples.append(seconds)
     return times
 
 
+def time_beside_duckdb(bench, clients, scale=SCALE, rounds=None, cached=False):
+    """`clients` maps formats to connections."""
+    with ExitStack() as stack:
+        contenders = {}
+        for name, client in clients.items():
+            timed = stack.enter_context(CClient(client.port, client.database))
+            contenders["Tarn", name] = client.rows, timed.execute
+            if cached:
+                for sql in ["SET enable_column_cache = ON", *QUERIES.values()]:
+                    client.execute(sql)
+                    timed.execute(sql)
+        duckdb = stack.enter_context(bare_duckdb(scale=scale))
+        contenders["DuckDB", "parquet"] = None, duckdb.execute
+        return time_queries(bench, contenders, scale, rounds)
+
+
 def against_duckdb(bench, clients, scale=SCALE, rounds=None):
     """Judges each format, and returns its seconds."""
-    with bare_duckdb(scale=scale) as duckdb:
-        contenders = {("Tarn", name): each.rows for name, each in zip(NAMES, clients, strict=True)}
-        contenders["DuckDB", "parquet"] = duckdb.execute
-        times = time_queries(bench, contenders, scale, rounds)
+    times = time_beside_duckdb(bench, dict(zip(NAMES, clients, strict=True)), scale, rounds)
     baseline = sum(times["DuckDB", "parquet"])
     totals = {name: sum(times["Tarn", name]) for name in NAMES}
     bench.report(f"SF{scale}, bare DuckDB on Parquet", baseline, "s")
@@ -148,13 +161,8 @@ def tpch(bench):
 @part
 def tpch_cached(bench):
     """TPC-H again and again, with the column cache on."""
-    with tarn_clients(bench, *NAMES) as clients, bare_duckdb() as duckdb:
-        for client in clients:
-            client.execute("SET enable_column_cache = ON")
-            for sql in [*QUERIES.values()] * 2:
-                client.execute(sql)
-        contenders = {("Tarn", name): each.rows for name, each in zip(NAMES, clients, strict=True)}
-        times = time_queries(bench, contenders | {("DuckDB", "parquet"): duckdb.execute})
+    with tarn_clients(bench, *NAMES) as clients:
+        times = time_beside_duckdb(bench, dict(zip(NAMES, clients, strict=True)), cached=True)
     for name, title in NAMES.items():
         ratio = sum(times["Tarn", name]) / sum(times["DuckDB", "parquet"])
         bench.at_most(f"SF{SCALE}, Tarn cached, {title} / bare DuckDB", ratio, 0.5)
@@ -169,7 +177,7 @@ def tpch_large(bench):
         roots.append(tpch_data.root(scale))
     with bench.server(*roots, memory_limit=f"{LARGE_MEMORY_GB}GB") as server:
         with connected(bench, server, ["parquet"]) as (client,):
-            small = sum(*time_queries(bench, {("Tarn", "parquet"): client.rows}).values())
+            small = sum(time_beside_duckdb(bench, {"parquet": client})["Tarn", "parquet"])
         with connected(bench, server, NAMES, LARGE_SCALE) as clients:
             totals = against_duckdb(bench, clients, LARGE_SCALE, rounds=1)
         status = Path(f"/proc/{server.process.pid}/status").read_text()
@@ -203,9 +211,10 @@ def against_peer(bench, peer, start, targets, scale):
         databases = {name: client.one("SELECT DATABASE()") for name, client in by_name.items()}
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tarn-peer-"))
         runners = start(stack, folder, bench.services.metastore, databases)
-        contenders = {("Tarn", name): client.rows for name, client in by_name.items()}
-        contenders |= {(peer, name): run for name, run in runners.items()}
-        contenders["DuckDB", "parquet"] = stack.enter_context(bare_duckdb(scale=scale)).execute
+        contenders = {("Tarn", name): (client.rows,) * 2 for name, client in by_name.items()}
+        contenders |= {(peer, name): (run, run) for name, run in runners.items()}
+        duckdb = stack.enter_context(bare_duckdb(scale=scale))
+        contenders["DuckDB", "parquet"] = None, duckdb.execute
         times = time_queries(bench, contenders, scale, rounds=None if scale == SCALE else 1)
     closest = math.inf
     for name, target in targets.items():

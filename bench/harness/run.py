@@ -60,6 +60,10 @@ class Bench:
         results = [contender() for contender in contenders]
         if check:
             check(*results)
+        return self.take_turns(*contenders, rounds=rounds)
+
+    def take_turns(self, *contenders, rounds=None):
+        """The same, for contenders that have had their untimed round."""
         seconds = [[] for _ in contenders]
         order = list(zip(contenders, seconds, strict=True))
         for _ in range(rounds or self.rounds):

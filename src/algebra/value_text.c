@@ -52,7 +52,40 @@ static void append_decimal(Buffer *buffer, Int128 unscaled, size_t scale) {
     }
 }
 
-Digits value_digits(double real, bool is_float, bool all) {
+/* The same digits as by_printing gives a double, several times faster, for the usual magnitudes:
+ * there the number times a power of ten fits 128 bits. False for any other. */
+static bool by_arithmetic(double real, Digits *number) {
+    if (!(real >= 1e-5 && real < 1e15)) {
+        return false;
+    }
+    int binary_exponent = 0;
+    uint64_t mantissa = (uint64_t)ldexp(frexp(real, &binary_exponent), DBL_MANT_DIG);
+    int shift = DBL_MANT_DIG - binary_exponent;
+    int whole_digits = (int)floor(log10(real)) + 1;
+    for (int count = DBL_DIG; count <= DBL_DECIMAL_DIG && count >= whole_digits; count++) {
+        /* Scaled so, the next double is `step` away; below a power of two, half of that. */
+        UInt128 step = (UInt128)power_of_ten(count - whole_digits);
+        UInt128 exact = mantissa * step;
+        UInt128 below = exact >> shift;
+        UInt128 half = (UInt128)1 << (shift - 1);
+        UInt128 rest = exact - (below << shift);
+        if (below < (UInt128)power_of_ten(count - 1) || below >= (UInt128)power_of_ten(count) ||
+            rest == half) {
+            return false;
+        }
+        bool is_nearer_below = rest < half && mantissa == UINT64_C(1) << (DBL_MANT_DIG - 1);
+        UInt128 distance = (rest < half ? rest : 2 * half - rest) * (is_nearer_below ? 4 : 2);
+        if (distance <= step) {
+            *number = (Digits){.digits = (uint64_t)below + (rest > half),
+                               .count = count,
+                               .exponent = whole_digits - count};
+            return distance < step && number->digits < (UInt128)power_of_ten(count);
+        }
+    }
+    return false;
+}
+
+static Digits by_printing(double real, bool is_float, bool all) {
     char text[32];
     int count = is_float ? FLT_DIG : DBL_DIG;
     for (count = all && real < (is_float ? FLT_MIN : DBL_MIN) ? 1 : count;; count++) {
@@ -67,6 +100,14 @@ Digits value_digits(double real, bool is_float, bool all) {
         number.digits = *next == '.' ? number.digits : number.digits * 10 + (uint64_t)(*next - '0');
     }
     number.exponent = (int)strtol(next + 1, NULL, 10) - (count - 1);
+    return number;
+}
+
+Digits value_digits(double real, bool is_float, bool all) {
+    Digits number;
+    if (is_float || !all || !by_arithmetic(real, &number)) {
+        number = by_printing(real, is_float, all);
+    }
     for (; number.digits % 10 == 0; number.digits /= 10) {
         number.count--;
         number.exponent++;

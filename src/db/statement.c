@@ -54,7 +54,7 @@ bool db_run(DbConnection *connection, const char *sql, Error *error) {
 static bool drain(duckdb_result *result, DbConsumer consume, void *context, Error *error) {
     bool going = true;
     while (going && !duckdb_result_error(result)) {
-        duckdb_data_chunk batch = duckdb_fetch_chunk(*result);
+        duckdb_data_chunk batch = db_fetch(result);
         if (!batch) {
             break;
         }

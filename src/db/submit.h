@@ -12,6 +12,8 @@ extern "C" {
  * destroys it. */
 void db_submit(duckdb_connection connection, const char *sql, const duckdb_value *parameters,
                size_t parameter_count, duckdb_result *result);
+/* As duckdb_fetch_chunk, without keeping a processor busy while it waits. */
+duckdb_data_chunk db_fetch(duckdb_result *result);
 /* Makes duckdb_query_progress work, without the two SET statements that would slow each login. */
 void db_track_progress(duckdb_connection connection);
 

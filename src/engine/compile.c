@@ -3,6 +3,10 @@
 #include "engine/emit.h"
 #include "plan/optimize.h"
 
+enum {
+    MOST_LOOKUP_CONDITIONS = 4
+};
+
 static bool plan_scan(Binder *binder, Source *source, bool explained, Compiled *compiled,
                       Error *error) {
     Arena *arena = binder_arena(binder);
@@ -51,6 +55,48 @@ bool compile_query(Binder *binder, Query *query, bool explained, Compiled *compi
     emit_query(&emitter, query);
     compiled->sql = buffer_text(emitter.sql);
     return emit_check(&emitter, error);
+}
+
+/* The constant of `column = constant`, or NULL. */
+static Expression *looked_up(const Expression *condition) {
+    if (condition->kind != EXPRESSION_CALL || condition->operation != OPERATION_EQUAL ||
+        condition->arguments.items[0]->kind != EXPRESSION_COLUMN) {
+        return NULL;
+    }
+    Expression *key = condition->arguments.items[1];
+    bool is_plain = expression_is_constant(key) &&
+                    (key->value.kind == VALUE_INTEGER || key->value.kind == VALUE_TEXT);
+    return is_plain ? key : NULL;
+}
+
+static bool is_lookup(const Query *query) {
+    bool is = query->kind == QUERY_SELECT && query->from && query->from->kind == SOURCE_LOCAL &&
+              !query->grouped && query->with.count == 0 && query->order.count == 0 &&
+              query->where.count > 0 && query->where.count <= MOST_LOOKUP_CONDITIONS;
+    for (size_t i = 0; is && i < query->outputs.count; i++) {
+        is = query->outputs.items[i]->kind == EXPRESSION_COLUMN;
+    }
+    for (size_t i = 0; is && i < query->where.count; i++) {
+        is = looked_up(query->where.items[i]) != NULL;
+    }
+    return is;
+}
+
+const char *compile_lookup(Binder *binder, Query *query, DbParameters *parameters) {
+    Arena *arena = binder_arena(binder);
+    if (!is_lookup(query) || !plan_prune(arena, query, &(Sources){0}, &(Error){0})) {
+        return NULL;
+    }
+    Emitter emitter = {.sql = buffer_create(arena)};
+    Values values = {0};
+    for (size_t i = 0; i < query->where.count; i++) {
+        Expression *key = looked_up(query->where.items[i]);
+        vector_push(arena, &emitter.parameters, key);
+        vector_push(arena, &values, key->value);
+    }
+    emit_query(&emitter, query);
+    *parameters = (DbParameters){values.items, values.count};
+    return buffer_text(emitter.sql);
 }
 
 void compiled_finish(const Compiled *compiled) {

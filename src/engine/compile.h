@@ -14,6 +14,9 @@ typedef struct Compiled {
  * whole. */
 MUST_USE bool compile_query(Binder *binder, Query *query, bool explained, Compiled *compiled,
                             Error *error);
+/* For a SELECT of one local table whose few conditions each equate a column with a constant: SQL
+ * that is the same for any constants, so that DuckDB parses it once. NULL for any other query. */
+const char *compile_lookup(Binder *binder, Query *query, DbParameters *parameters);
 /* After the SQL has run. */
 void compiled_finish(const Compiled *compiled);
 

@@ -7,8 +7,11 @@
 typedef struct Emitter {
     Buffer *sql;
     int depth;
+    size_t expression_count;
     bool too_deep;
     int oldest_source; /* the least id among those read by the EXISTS being written */
+    /* These constants are written as $1, $2 and so on. */
+    Expressions parameters;
 } Emitter;
 
 /* Expressions are shared, so a short statement can stand for an enormous text. Writing stops when
@@ -23,6 +26,8 @@ const char *emit_expression_sql(Arena *arena, const Expression *expression, Erro
 void emit_text(Emitter *emitter, const char *text);
 void emit_expression(Emitter *emitter, const Expression *expression);
 void emit_expressions(Emitter *emitter, const Expressions *expressions, const char *separator);
+/* Writes a conjunct of WHERE if it is [NOT] IN with a long list; else returns false. */
+bool emit_long_list(Emitter *emitter, const Expression *conjunct);
 /* What follows a sort key. */
 void emit_direction(Emitter *emitter, const Ordering *ordering);
 bool emit_is_full(const Emitter *emitter);

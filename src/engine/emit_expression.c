@@ -11,22 +11,37 @@ enum {
     MAX_SQL_MEGABYTES = 128,
     /* Above the depth that DuckDB takes, and far below what the stack would. */
     MAX_SQL_DEPTH = 2000,
+    /* DuckDB's parser would take gigabytes for more, outside its memory limit. */
+    MAX_SQL_EXPRESSIONS = 500000,
     LONG_JUNCTION = 64,
 };
 
 bool emit_is_full(const Emitter *emitter) {
-    return emitter->too_deep || emitter->sql->length > (size_t)MAX_SQL_MEGABYTES << 20;
+    return emitter->too_deep || emitter->expression_count > MAX_SQL_EXPRESSIONS ||
+           emitter->sql->length > (size_t)MAX_SQL_MEGABYTES << 20;
 }
 
 bool emit_check(const Emitter *emitter, Error *error) {
     return !emit_is_full(emitter) ||
            fail(error, ERROR_TOO_DEEP,
-                "The statement is too complex: it expands to over %d MB or %d levels. Split it up",
-                MAX_SQL_MEGABYTES, MAX_SQL_DEPTH);
+                "The statement is too complex: it expands to over %d MB, %d terms or %d levels. "
+                "Split it up",
+                MAX_SQL_MEGABYTES, MAX_SQL_EXPRESSIONS, MAX_SQL_DEPTH);
 }
 
 void emit_text(Emitter *emitter, const char *text) {
     buffer_append_text(emitter->sql, text);
+}
+
+static void emit_constant(Emitter *emitter, const Expression *constant) {
+    for (size_t i = 0; i < emitter->parameters.count; i++) {
+        if (emitter->parameters.items[i] == constant) {
+            buffer_printf(emitter->sql, "$%zu::", i + 1);
+            sql_append_type(emitter->sql, constant->type);
+            return;
+        }
+    }
+    sql_append_value(emitter->sql, constant->value, constant->type);
 }
 
 static void emit_column(Emitter *emitter, const PlanColumn *column) {
@@ -135,9 +150,10 @@ void emit_expression(Emitter *emitter, const Expression *expression) {
         return;
     }
     emitter->depth++;
+    emitter->expression_count++;
     switch (expression->kind) {
     case EXPRESSION_CONSTANT:
-        sql_append_value(emitter->sql, expression->value, expression->type);
+        emit_constant(emitter, expression);
         break;
     case EXPRESSION_COLUMN:
         emit_column(emitter, expression->column);

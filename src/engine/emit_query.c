@@ -82,7 +82,9 @@ static void emit_where(Emitter *emitter, const Expressions *conjuncts) {
     for (size_t i = 0; i < conjuncts->count; i++) {
         emit_text(emitter, i == 0 ? " WHERE " : " AND ");
         emit_text(emitter, i == OPTIMISED_CONJUNCTS ? "coalesce(" : "");
-        emit_expression(emitter, conjuncts->items[i]);
+        if (!emit_long_list(emitter, conjuncts->items[i])) {
+            emit_expression(emitter, conjuncts->items[i]);
+        }
     }
     emit_text(emitter, conjuncts->count > OPTIMISED_CONJUNCTS ? ", false)" : "");
 }

@@ -51,6 +51,13 @@ static bool deliver_constants(Delivery *delivery, Expression *const *constants, 
     return begin(delivery, error) && delivery->sink->row(delivery->sink, delivery->values, error);
 }
 
+static bool deliver_rows(Binder *binder, Delivery *delivery, const char *sql,
+                         DbParameters parameters, Error *error) {
+    DbConnection *connection = binder_session(binder)->connection;
+    return db_stream(connection, sql, parameters, deliver_batch, delivery, error) &&
+           begin(delivery, error);
+}
+
 static bool run(Binder *binder, Query *query, RowSink *sink, Error *error) {
     Arena *arena = binder_arena(binder);
     Delivery delivery = {
@@ -63,13 +70,16 @@ static bool run(Binder *binder, Query *query, RowSink *sink, Error *error) {
     bool ran = false;
     Compiled compiled = {0};
     Offload offload = {0};
+    DbParameters keys = DB_NO_PARAMETERS;
+    const char *lookup = compile_lookup(binder, query, &keys);
     if (query->kind == QUERY_SELECT && query_is_constant(query)) {
         ran = deliver_constants(&delivery, query->outputs.items, error);
+    } else if (lookup) {
+        ran = deliver_rows(binder, &delivery, lookup, keys, error);
     } else if (offload_compile(binder, query, false, &compiled, &offload, error)) {
-        ran = offload_run(binder, &offload, &query->columns, sink, error) &&
-              (offload.sql || (db_stream(binder_session(binder)->connection, compiled.sql,
-                                         DB_NO_PARAMETERS, deliver_batch, &delivery, error) &&
-                               begin(&delivery, error)));
+        ran =
+            offload_run(binder, &offload, &query->columns, sink, error) &&
+            (offload.sql || deliver_rows(binder, &delivery, compiled.sql, DB_NO_PARAMETERS, error));
         compiled_finish(&compiled);
     }
     return ran;

@@ -1,6 +1,7 @@
 /* Opens a file, and matches a table's columns with its own. */
 #include "format/reader.h"
 
+#include "base/map.h"
 #include "format/key_set.h"
 #include "format/match.h"
 
@@ -9,6 +10,7 @@
 enum {
     /* Each row is looked up in each set, so more than this are merged for the file. */
     MOST_KEY_SETS = 8,
+    MOST_COLUMNS_SEARCHED = 64,
 };
 
 static bool is_unnamed(const Fields *columns) {
@@ -72,6 +74,15 @@ static bool match_column(Arena *arena, const FileReader *reader, const Field *wa
     return match->conversion || reader_fail_to_fit(reader, match, "the", error);
 }
 
+/* Of two that differ only in case, the first counts. */
+static Map index_by_name(Arena *arena, const Fields *stored) {
+    Map index = {.names = true};
+    for (size_t i = stored->count; i-- > 0;) {
+        map_put(arena, &index, slice_of(stored->items[i].name), &stored->items[i]);
+    }
+    return index;
+}
+
 static bool match_columns(Arena *arena, FileReader *reader, const Fields *columns,
                           const bool *needed, Error *error) {
     const Fields *stored = &reader->file->columns;
@@ -84,13 +95,16 @@ static bool match_columns(Arena *arena, FileReader *reader, const Fields *column
     }
     bool by_position =
         by == MATCH_BY_POSITION || (by == MATCH_BY_NAME_UNLESS_UNNAMED && is_unnamed(stored));
+    bool by_index = !reader->finder.ids && stored->count > MOST_COLUMNS_SEARCHED;
+    Map index = by_index ? index_by_name(arena, stored) : (Map){0};
     for (size_t i = 0; i < columns->count; i++) {
         if (!needed[i]) {
             continue;
         }
         const Field *placed = i < stored->count ? &stored->items[i] : NULL;
-        const Field *found =
-            by_position ? placed : field_find(reader->finder, stored, &columns->items[i]);
+        const Field *found = by_position ? placed
+                             : by_index  ? map_get(&index, slice_of(columns->items[i].name))
+                                         : field_find(reader->finder, stored, &columns->items[i]);
         if (!match_column(arena, reader, &columns->items[i], found, &reader->matches[i], error)) {
             return false;
         }

@@ -71,7 +71,8 @@ def test_nesting(capped):
 def test_tables_and_terms(capped):
     refusal(capped, f"SELECT 1 FROM {listed('t t{}', 257)}", 1116)
     refusal(capped, listed("SELECT n FROM t", 10_001, " UNION ALL "), 1116)
-    assert capped.one(f"SELECT n FROM t WHERE n IN ({listed('{}', 20_000)})") == 1
+    assert capped.one(f"SELECT n FROM t WHERE n IN ({listed('{}', 600_000)})") == 1
+    refusal(capped, f"SELECT n IN ({listed('{}', 600_000)}) FROM t", 1436, "500000 terms")
     refusal(capped, f"SELECT n FROM t WHERE n IN ({'1,' * 4_000_000}1)", 1104)
 
 

@@ -1,10 +1,12 @@
 """MySQL's protocol for text queries, and what a broken client cannot do to the server."""
 
+import math
 import random
 import re
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import pymysql
 import pytest
@@ -54,6 +56,20 @@ def test_columns_are_described_as_mysql_describes_them(db, mariadb):
 def test_doubles_print_as_in_mysql(server, mariadb_server, number):
     with server.connect(conv={}) as ours, mariadb_server.connect(conv={}) as theirs:
         assert ours.one(f"SELECT {number}") == theirs.one(f"SELECT {number}")
+
+
+def test_doubles_have_the_fewest_digits_that_read_back(server):
+    chance = random.Random(3)
+    edges = [base**power for base in (2.0, 10.0) for power in range(-20, 52)]
+    edges += [math.nextafter(edge, toward) for edge in edges for toward in (0, math.inf)]
+    numbers = [chance.random() * 10.0 ** chance.randrange(-7, 18) for _ in range(3000)]
+    numbers += [round(number, chance.randrange(9)) for number in numbers] + edges
+    with server.connect(conv={}) as client:
+        rows = ", ".join(f"ROW({number:.17e})" for number in numbers)
+        for number, text in zip(numbers, client.column(f"VALUES {rows}"), strict=True):
+            assert float(text) == number
+            # Python may find 16 digits beside a power of two that are not the nearest 16.
+            assert Decimal(text) == Decimal(repr(number)) or math.frexp(number)[0] == 0.5
 
 
 def test_statements_of_a_script_run_until_one_fails(server, db):

@@ -44,6 +44,10 @@ const LogicalType &type_of(const DbScanColumn &column) {
     return *reinterpret_cast<LogicalType *>(column.type);
 }
 
+const ExpressionFilter &expression_of(const DbFilter *filter) {
+    return ExpressionFilter::GetExpressionFilter(filter->filter, "tarn_scan");
+}
+
 using Owned = std::unique_ptr<void, void (*)(void *)>;
 
 struct Run : GlobalTableFunctionState {
@@ -60,10 +64,24 @@ struct Run : GlobalTableFunctionState {
     Owned state = {nullptr, nullptr};
 };
 
+/* One column's filter, as one thread has found it to behave. */
+struct FilterUse {
+    idx_t column;
+    unique_ptr<TableFilterState> state;
+    idx_t rows_in = 1;
+    idx_t rows_out = 1;
+
+    double passing_share() const {
+        return double(rows_out) / double(rows_in);
+    }
+};
+
 struct Thread : LocalTableFunctionState {
     DataChunk chunk;
     vector<duckdb_vector> vectors;
-    vector<unique_ptr<TableFilterState>> filter_states;
+    vector<FilterUse> filters; /* in the order of their use */
+    bool may_reorder = true;
+    idx_t batch_count = 0;
     uint64_t sequence = 0;
     Owned state = {nullptr, nullptr};
 };
@@ -136,9 +154,27 @@ unique_ptr<LocalTableFunctionState> begin_thread(ExecutionContext &context,
     for (auto &column : thread->chunk.data) {
         thread->vectors.push_back(tarn::wrap(column));
     }
-    thread->filter_states.resize(run.filters.size());
+    for (idx_t i = 0; i < run.filters.size(); i++) {
+        if (run.filters[i] &&
+            !ExpressionFilter::IsRootNonSelectivityOptionalFilter(run.filters[i]->filter)) {
+            thread->filters.push_back({i, nullptr});
+            /* Whether one fails must not depend on which others ran before it. */
+            thread->may_reorder =
+                thread->may_reorder && !expression_of(run.filters[i]).expr->CanThrow();
+        }
+    }
     thread->state = Owned(methods.begin_thread(run.state.get()), methods.end_thread);
     return unique_ptr<LocalTableFunctionState>(thread.release());
+}
+
+/* Puts those first that have left the fewest rows. */
+void reorder_filters(Thread &thread) {
+    constexpr idx_t BATCHES_BETWEEN = 16;
+    if (thread.may_reorder && ++thread.batch_count % BATCHES_BETWEEN == 0) {
+        std::sort(thread.filters.begin(), thread.filters.end(), [](const auto &a, const auto &b) {
+            return a.passing_share() < b.passing_share();
+        });
+    }
 }
 
 /* Returns how many rows are left. */
@@ -150,17 +186,20 @@ idx_t apply_filters(Thread &thread, const DbFilter *const *filters, const DbScan
         selection.Initialize(count);
         std::copy_n(batch.selection, kept, selection.data());
     }
-    for (idx_t i = 0; i < thread.filter_states.size() && kept > 0; i++) {
-        if (!filters[i] ||
-            ExpressionFilter::IsRootNonSelectivityOptionalFilter(filters[i]->filter)) {
+    for (auto &use : thread.filters) {
+        const DbFilter *filter = filters[use.column];
+        if (!filter || kept == 0) {
             continue;
         }
-        auto &state = thread.filter_states[i];
-        if (!state) {
-            state = TableFilterState::Initialize(filters[i]->context, filters[i]->filter);
+        if (!use.state) {
+            use.state = TableFilterState::Initialize(filter->context, filter->filter);
         }
-        ColumnSegment::FilterSelection(selection, thread.chunk.data[i], *state, count, kept);
+        use.rows_in += kept;
+        ColumnSegment::FilterSelection(selection, thread.chunk.data[use.column], *use.state, count,
+                                       kept);
+        use.rows_out += kept;
     }
+    reorder_filters(thread);
     if (kept > 0 && kept < count) {
         thread.chunk.Slice(selection, kept);
     }
@@ -320,10 +359,6 @@ struct ComparisonFinder {
         }
     }
 };
-
-const ExpressionFilter &expression_of(const DbFilter *filter) {
-    return ExpressionFilter::GetExpressionFilter(filter->filter, "tarn_scan");
-}
 
 Value constant_of(duckdb_value value, const LogicalType &type) {
     return value ? unwrap(value).DefaultCastAs(type) : Value(type);
