@@ -12,6 +12,8 @@ from tests.fuzz.seeds import SEEDS
 
 SECONDS = int(os.environ.get("TARN_FUZZ_SECONDS", 0))
 LIMITS = ["-max_len=20000", "-timeout=20", "-rss_limit_mb=4096", "-malloc_limit_mb=2100"]
+# Leaks are found at exit. To look after each input that added to a cache is a hundred times slower.
+LIMITS += ["-detect_leaks=0"]
 # Their seeds are the tests' strings, among them parts of statements and ones that must fail.
 FROM_TESTS = ("mysql_dialect", "hiveql")
 

@@ -17,6 +17,8 @@ from tests.bed.support import wait_until
 from tests.soak.clients import make_workers, set_up
 
 SECONDS = float(os.environ.get("TARN_SOAK_SECONDS", 120))
+# It cannot see the atomics of a library that was built without it, such as DuckDB.
+THREAD_SANITIZER = {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1"}
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def own_metastore(tmp_path):
 
 @pytest.fixture
 def soaked(start_server, gateway, own_metastore):
-    server = start_server(memory_limit="512MB")
+    server = start_server(memory_limit="512MB", environment=THREAD_SANITIZER)
     bucket = gateway.store.create_bucket()
     with server.connect() as root:
         create_location(root, f"s3://{bucket}", **gateway.credential())
@@ -103,6 +105,8 @@ def test_soak(soaked, gateway, own_metastore):
         print(f"{kind.__name__}: {dict(outcomes)}")
     print(f"Megabytes and descriptors: {used}")
     assert all(worker.outcomes["succeeded"] for worker in workers)
-    (first_memory, first_files), (last_memory, last_files) = used[0], used[-1]
+    # Caches and pools of connections fill during the first two rounds.
+    first_memory, first_files = map(max, zip(*used[:2], strict=True))
+    last_memory, last_files = used[2]
     assert last_memory <= first_memory * 1.25 + 20
-    assert last_files <= first_files + 20  # Pools of connections may still fill.
+    assert last_files <= first_files + 20
