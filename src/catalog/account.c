@@ -6,7 +6,7 @@ bool account_name_equals(AccountName a, AccountName b) {
     return strcmp(a.user, b.user) == 0 && strcmp(a.host, b.host) == 0;
 }
 
-AccountName account_name_copy(Arena *arena, AccountName name) {
+static AccountName account_name_copy(Arena *arena, AccountName name) {
     return (AccountName){arena_text(arena, name.user), arena_text(arena, name.host)};
 }
 

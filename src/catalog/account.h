@@ -32,7 +32,6 @@ typedef struct Accounts {
 } Accounts;
 
 bool account_name_equals(AccountName a, AccountName b);
-AccountName account_name_copy(Arena *arena, AccountName name);
 
 /* NULL if absent, here and below. */
 Account *accounts_find(const Accounts *accounts, AccountName name);

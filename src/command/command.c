@@ -12,7 +12,7 @@
 #include "command/files.h"
 #include "command/function.h"
 #include "command/iceberg/iceberg.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "command/location.h"
 #include "command/locks.h"
 #include "command/process.h"

@@ -3,7 +3,7 @@
 #include "catalog/locations.h"
 #include "catalog/resolve.h"
 #include "command/files.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "command/names.h"
 #include "engine/engine.h"
 #include "format/text/records.h"

@@ -4,7 +4,7 @@
 #include "base/calendar.h"
 #include "command/ddl/common.h"
 #include "command/ddl/ddl.h"
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 #include "metastore/hive_type.h"
 #include "plan/bind.h"
 #include "table/view.h"

@@ -9,10 +9,6 @@
 /* Lets the database use such names and scan lake tables. Call it once, after db_open. */
 MUST_USE bool db_install_bridge(DbDatabase *database, Error *error);
 
-/* A name for `path` that lasts as long as the arena, for COPY ... TO. For a folder, whatever DuckDB
- * appends to the name ("/a/b.parquet") is appended to the path. Errors name the real path. */
-const char *db_file_name(DbConnection *connection, Arena *arena, StorageAccess *access,
-                         const char *path);
 /* A name under which DuckDB writes to a file that the caller has made and will finish. With NULL,
  * the bytes are dropped. */
 const char *db_output_name(DbConnection *connection, Arena *arena, StorageWriter *output);

@@ -153,7 +153,6 @@ Expression *bind_mysql_expression(Scope *scope, const Node *node, Error *error);
 /* names.c */
 
 const char *clause_name(Clause clause);
-const char *dotted_name(Arena *arena, const TextList *parts);
 bool source_is_named(const Source *source, const char *const *qualifier, size_t count);
 /* In this scope's FROM alone. `found->column` is NULL if absent; `fields` gets how many of the
  * last parts name fields within the column. Fails if the name is ambiguous. */

@@ -12,7 +12,7 @@ const char *clause_name(Clause clause) {
     return names[clause];
 }
 
-const char *dotted_name(Arena *arena, const TextList *parts) {
+static const char *dotted_name(Arena *arena, const TextList *parts) {
     Buffer text = {0};
     for (size_t i = 0; i < parts->count; i++) {
         buffer_printf(&text, "%s%s", i > 0 ? "." : "", parts->items[i]);

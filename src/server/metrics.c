@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "catalog/admission.h"
 #include "catalog/system.h"
+#include "storage/storage.h"
 
 #include <inttypes.h>
 #include <microhttpd.h>
@@ -81,6 +82,16 @@ static void write_resources(const Endpoint *endpoint, Arena *arena, Buffer *page
     }
 }
 
+static void write_storage(const Instance *instance, Buffer *page) {
+    StorageFigures figures = storage_total_figures(instance->storage);
+    write_metric(page, "lake_read_bytes_total", figures.bytes_read, "Read from lake files.");
+    write_metric(page, "lake_written_bytes_total", figures.bytes_written, "Written to lake files.");
+    write_metric(page, "block_cache_hits_total", figures.cache_hits,
+                 "Blocks of remote files that were cached.");
+    write_metric(page, "block_cache_misses_total", figures.cache_misses,
+                 "Blocks of remote files that were fetched.");
+}
+
 static void write_metrics(const Endpoint *endpoint, Arena *arena, Buffer *page) {
     const Instance *instance = endpoint->instance;
     const Metrics *metrics = endpoint->metrics;
@@ -106,6 +117,7 @@ static void write_metrics(const Endpoint *endpoint, Arena *arena, Buffer *page) 
     write_metric(page, "rows_sent_total", metrics->rows_sent, "Rows sent to clients.");
     write_durations(page, metrics);
     write_resources(endpoint, arena, page);
+    write_storage(instance, page);
 }
 
 static unsigned write_page(const Endpoint *endpoint, Arena *arena, const char *path, Buffer *page) {

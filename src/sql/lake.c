@@ -83,7 +83,8 @@ static PartitionTransform read_transform(Parser *parser) {
     return transform;
 }
 
-PartitionTransforms read_partition_transforms(Parser *parser) {
+/* After SPEC. */
+static PartitionTransforms read_partition_transforms(Parser *parser) {
     PartitionTransforms transforms = {0};
     expect(parser, "(");
     for (bool more = !next_is(parser, ")"); more; more = take(parser, ",")) {

@@ -246,8 +246,6 @@ const char *read_property_value(Parser *parser, const char *(*read_string)(Parse
 Properties read_hive_properties(Parser *parser);
 /* [=] (KEY = 'value' ...), as catalogs and locations take them. */
 Properties read_keyed_values(Parser *parser);
-/* After SPEC. */
-PartitionTransforms read_partition_transforms(Parser *parser);
 Assignments read_assignments(Parser *parser);
 /* One INSERT or more, after a FROM that came first. */
 const Node *read_inserts_over(Parser *parser, const Token *start, const Node *from);

@@ -81,13 +81,6 @@ void storage_remove_location(Storage *storage, const char *name) {
     mounts_remove(storage->mounts, name);
 }
 
-const char *storage_location_of(Storage *storage, Arena *arena, const char *path) {
-    Error ignored = {0};
-    path = path_normalise(arena, path, &ignored);
-    const Mount *mount = path ? mounts_find(storage->mounts, arena, path) : NULL;
-    return mount ? mount->location : NULL;
-}
-
 StorageAccess *storage_access_with(Arena *arena, Storage *storage, const Cancel *cancel,
                                    StorageRights rights) {
     StorageAccess *access = arena_new(arena, StorageAccess);

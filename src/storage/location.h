@@ -26,7 +26,5 @@ MUST_USE bool storage_check_location(Storage *storage, const StorageLocation *lo
 /* Adds a copy, in place of any of that name. Files that are open keep the old credentials. */
 void storage_put_location(Storage *storage, const StorageLocation *location);
 void storage_remove_location(Storage *storage, const char *name);
-/* The name of the location that serves the path, or NULL. */
-const char *storage_location_of(Storage *storage, Arena *arena, const char *path);
 /* Whether a location with this URL could serve the path. Both are normalised. */
 bool location_url_covers(const char *url, const char *path);

@@ -172,15 +172,20 @@ def test_timestamp_formats(table_of, spark):
     assert table.column()[2] == datetime(2024, 2, 9)
 
 
-def test_multiple_character_delimiter(table_of):
-    content = "1@@a@b@@x\x02y@@extra\n2@@@\n\\N@@\\N@@\n3"
+def test_multiple_character_delimiter(table_of, spark):
+    content = "1@@a@b@@x\x02y\n2@@@\n\\N@@\\N@@\n3"
     columns = {"n": "int", "s": "string", "a": "array<string>"}
-    assert table_of(MULTI_DELIMIT, columns, content, {"field.delim": "@@"}).rows() == [
-        (1, "a@b", ["x", "y"]),
-        (2, "@", None),
-        (None, None, []),
-        (3, None, None),
-    ]
+    table = table_of(MULTI_DELIMIT, columns, content, {"field.delim": "@@"})
+    assert (
+        table.rows()
+        == table.spark_rows(spark)
+        == [
+            (1, "a@b", ["x", "y"]),
+            (2, "@", None),
+            (None, None, []),
+            (3, None, None),
+        ]
+    )
 
 
 @pytest.mark.parametrize("serde", [{}, {"quoteChar": '"', "escapeChar": '"'}])

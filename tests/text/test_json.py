@@ -23,6 +23,22 @@ def test_reads_what_spark_wrote(table_of, spark):
     assert table.rows() == decoded_spark_rows(spark, query)
 
 
+def test_agrees_with_hives_own_serde(table_of, spark):
+    columns = {"n": "int", "s": "string", "d": "decimal(5,2)", "t": "timestamp", "b": "boolean"}
+    columns |= {"a": "array<double>", "m": "map<int,string>", "r": "struct<x:date,v:varchar(2)>"}
+    content = r"""{"n":-1,"s":"é\n\u00e9","d":1.005,"t":"2024-01-02 03:04:05.678","b":true}
+{"s":1.50,"d":"7","a":[1,2.5e3,null],"m":{"1":"x"},"r":{"x":"2024-02-29","v":"abc"}}
+{"_col0":3,"other":{"deep":[1]},"s":null,"d":1e9,"a":[],"m":{},"r":{}}
+{}
+"""
+    table = table_of(JSON, columns, content)
+    expected = table.spark_rows(spark)
+    assert table.rows("n, s, d, t, b, a") == [row[:6] for row in expected]
+    assert table.rows("m[1], r.x, r.v") == decoded_spark_rows(
+        spark, f"SELECT try_element_at(m, 1) e, r.x, r.v FROM {table}"
+    )
+
+
 def test_names_missing_members_and_blank_lines(table_of):
     columns = {"id": "int", "addr": "struct<city:string>"}
     content = '{"ID":1,"Addr":{"City":"x","zip":9},"more":[]}\n\n {"id":null} \n{"_col0":3}\n'

@@ -2,7 +2,7 @@
  * happen to the rows follows from comparing the two by column id. */
 #include "catalog/sync/sync.h"
 #include "command/ddl/definition.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "db/quote.h"
 #include "engine/engine.h"
 

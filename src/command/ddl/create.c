@@ -1,7 +1,7 @@
 /* CREATE TABLE, with LIKE and AS SELECT, and CREATE VIEW. */
 #include "catalog/sync/sync.h"
 #include "command/ddl/definition.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "engine/engine.h"
 #include "table/table.h"
 

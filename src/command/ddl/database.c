@@ -3,7 +3,7 @@
 #include "catalog/character_sets.h"
 #include "catalog/sync/sync.h"
 #include "command/ddl/common.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 
 static bool lock_database(const Command *command, ObjectName *name, Error *error) {
     *name = object_name(command->statement->database->name);

@@ -1,7 +1,7 @@
 /* DROP TABLE, DROP VIEW and TRUNCATE. */
 #include "catalog/sync/sync.h"
 #include "command/ddl/common.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 
 static bool fail_unknown(ObjectName name, Error *error) {
     return fail(error, ERROR_UNKNOWN_TABLE, "Unknown table '%s.%s'", name.database, name.table);

@@ -1,7 +1,7 @@
 /* RENAME TABLE. The steps are worked out in order, then applied as one change for each table. */
 #include "catalog/sync/sync.h"
 #include "command/ddl/common.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 
 typedef VECTOR(LocalChange) Changes;
 

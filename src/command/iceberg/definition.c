@@ -2,7 +2,7 @@
 
 #include "catalog/access.h"
 #include "catalog/sync/sync.h"
-#include "command/lake_columns.h"
+#include "command/lake/columns.h"
 #include "engine/engine.h"
 #include "table/iceberg/write/entry.h"
 

@@ -1,8 +1,8 @@
 /* Statements that change Iceberg tables. Those with a LakeTarget are handed over by the statements
- * of command/lake.h, once they have begun the change and found the table's `definition`. */
+ * of command/lake/lake.h, once they have begun the change and found the table's `definition`. */
 #pragma once
 
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 #include "table/iceberg/table.h"
 
 /* Whether the statement asks for an Iceberg table, or the catalog holds no others. */

@@ -1,5 +1,5 @@
 /* PUBLISH TABLE and UNPUBLISH TABLE. */
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 #include "command/names.h"
 #include "command/publish/publish.h"
 #include "command/publish/snapshot.h"

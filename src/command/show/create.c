@@ -5,7 +5,7 @@
 #include "catalog/information/describe.h"
 #include "catalog/local/write.h"
 #include "command/external.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "command/show/parts.h"
 #include "sql/parse.h"
 

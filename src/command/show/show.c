@@ -3,7 +3,7 @@
 #include "command/catalog.h"
 #include "command/diagnose.h"
 #include "command/function.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "command/process.h"
 #include "command/show/parts.h"
 #include "command/sync.h"

@@ -97,10 +97,6 @@ bool bridge_install_sink(duckdb_database database, Error *error) {
     });
 }
 
-size_t db_block_row_count(const DbBlock *block) {
-    return block->rows->Count();
-}
-
 bool db_block_visit(DbBlock *block, DbBlockVisitor visit, void *context, Error *error) {
     bool going = true;
     auto scan = [&] {

@@ -8,7 +8,6 @@
 /* Rows in memory that DuckDB accounts for, and may spill. One thread at a time uses a block. */
 typedef struct DbBlock DbBlock;
 
-size_t db_block_row_count(const DbBlock *block);
 /* Hands over the rows in order, in flat batches that are valid during the call. */
 typedef bool (*DbBlockVisitor)(void *context, duckdb_data_chunk batch, Error *error);
 MUST_USE bool db_block_visit(DbBlock *block, DbBlockVisitor visit, void *context, Error *error);

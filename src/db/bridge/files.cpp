@@ -23,10 +23,7 @@ shared_ptr<Objects> objects_of(ClientContext &context) {
     return context.registered_state->GetOrCreate<Objects>("tarn");
 }
 
-/* The result points into `name`. */
-BridgePath resolve(const string &name, optional_ptr<FileOpener> opener) {
-    char *rest = nullptr;
-    uint64_t id = strtoull(name.c_str() + strlen(BRIDGE_SCHEME), &rest, 10);
+void *resolve(const string &name, optional_ptr<FileOpener> opener) {
     auto context = FileOpener::TryGetClientContext(opener);
     if (!context) {
         throw IOException("%s was used outside its connection", name);
@@ -34,27 +31,23 @@ BridgePath resolve(const string &name, optional_ptr<FileOpener> opener) {
     if (StringUtil::StartsWith(name, BRIDGE_LOANED_NAME)) {
         auto objects = objects_of(*context);
         lock_guard<mutex> guard(objects->lock);
-        return {objects->loans.at(std::this_thread::get_id()), ""};
+        return objects->loans.at(std::this_thread::get_id());
     }
-    return {tarn::find_object(*context, id), rest};
+    return tarn::find_object(*context, std::stoull(name.substr(strlen(BRIDGE_SCHEME))));
 }
 
 struct Handle : FileHandle {
     Handle(FileSystem &system, const string &name, const FileOpenFlags &open_flags,
-           BridgeFile *opened)
+           const BridgeFile *opened)
         : FileHandle(system, name, open_flags), file(opened) {
     }
-    ~Handle() override {
-        bridge_close(file);
-    }
     void Close() override {
-        Error error;
-        check(bridge_finish(file, &error), error);
     }
-    BridgeFile *file;
+    const BridgeFile *file;
+    uint64_t written = 0;
 };
 
-BridgeFile *file_of(FileHandle &handle) {
+const BridgeFile *file_of(FileHandle &handle) {
     return handle.Cast<Handle>().file;
 }
 
@@ -68,10 +61,8 @@ class LakeFileSystem : public FileSystem {
     }
     unique_ptr<FileHandle> OpenFile(const string &name, FileOpenFlags flags,
                                     optional_ptr<FileOpener> opener) override {
-        Error error;
-        BridgeFile *file = bridge_open(resolve(name, opener), flags.OpenForWriting(), &error);
-        check(file != nullptr, error);
-        return make_uniq<Handle>(*this, name, flags, file);
+        return make_uniq<Handle>(*this, name, flags,
+                                 static_cast<const BridgeFile *>(resolve(name, opener)));
     }
     void Read(FileHandle &handle, void *bytes, int64_t size, idx_t offset) override {
         Error error;
@@ -80,10 +71,11 @@ class LakeFileSystem : public FileSystem {
     int64_t Write(FileHandle &handle, void *bytes, int64_t size) override {
         Error error;
         check(bridge_write(file_of(handle), bytes, size_t(size), &error), error);
+        handle.Cast<Handle>().written += uint64_t(size);
         return size;
     }
     int64_t GetFileSize(FileHandle &handle) override {
-        return int64_t(bridge_size(file_of(handle)));
+        return int64_t(bridge_size(file_of(handle)) + handle.Cast<Handle>().written);
     }
     /* Only DuckDB's caches would use the time, and storage/ does their work. */
     timestamp_t GetLastModifiedTime(FileHandle &) override {
@@ -96,7 +88,7 @@ class LakeFileSystem : public FileSystem {
         metadata.file_type = FileType::FILE_TYPE_REGULAR;
         return metadata;
     }
-    /* Closing a file makes it durable. */
+    /* Whoever made the file makes it durable. */
     void FileSync(FileHandle &) override {
     }
     bool CanSeek() override {
@@ -105,54 +97,19 @@ class LakeFileSystem : public FileSystem {
     bool OnDiskFile(FileHandle &) override {
         return true;
     }
-    bool FileExists(const string &name, optional_ptr<FileOpener> opener) override {
-        return exists(resolve(name, opener), false);
+    /* DuckDB leaves alone what it believes to have been there before. */
+    bool FileExists(const string &, optional_ptr<FileOpener>) override {
+        return true;
     }
-    bool DirectoryExists(const string &name, optional_ptr<FileOpener> opener) override {
-        return exists(resolve(name, opener), true);
+    bool DirectoryExists(const string &, optional_ptr<FileOpener>) override {
+        return false;
     }
     /* A name is never a pattern. */
     vector<OpenFileInfo> Glob(const string &, FileOpener *) override {
         return {};
     }
-    bool ListFiles(const string &name, const std::function<void(const string &, bool)> &visit,
-                   FileOpener *opener) override {
-        using Entries = vector<pair<string, bool>>;
-        Entries entries;
-        auto add = [](void *list, const char *entry, bool is_folder) {
-            static_cast<Entries *>(list)->emplace_back(entry, is_folder);
-        };
-        Error error;
-        check(bridge_list(resolve(name, opener), add, &entries, &error), error);
-        for (const auto &entry : entries) {
-            visit(entry.first, entry.second);
-        }
-        return true;
-    }
-    void CreateDirectory(const string &name, optional_ptr<FileOpener> opener) override {
-        Error error;
-        check(bridge_make_folder(resolve(name, opener), &error), error);
-    }
-    void CreateDirectoriesRecursive(const string &name, optional_ptr<FileOpener> opener) override {
-        CreateDirectory(name, opener);
-    }
-    void RemoveFile(const string &name, optional_ptr<FileOpener> opener) override {
-        Error error;
-        check(bridge_delete(resolve(name, opener), &error), error);
-    }
-    void RemoveDirectory(const string &name, optional_ptr<FileOpener> opener) override {
-        RemoveFile(name, opener);
-    }
     string CanonicalizePath(const string &name, optional_ptr<FileOpener>) override {
         return name;
-    }
-
-  private:
-    static bool exists(BridgePath path, bool as_folder) {
-        Error error;
-        bool found = false;
-        check(bridge_exists(path, as_folder, &found, &error), error);
-        return found;
     }
 };
 

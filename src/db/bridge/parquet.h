@@ -39,7 +39,6 @@ size_t db_parquet_footer_bytes(const DbParquetFooter *footer);
 /* A struct of the file's columns. INT96 is TIMESTAMP_TZ unless Impala, which has no zones, wrote
  * it. */
 const DbParquetColumn *db_parquet_schema(const DbParquetFooter *footer);
-const char *db_parquet_created_by(const DbParquetFooter *footer);
 /* NULL if absent. */
 const char *db_parquet_property(const DbParquetFooter *footer, const char *key);
 /* The name of a codec that the file uses and the decoder lacks, or NULL. */

@@ -18,20 +18,6 @@ Expression *typing_hex_literal(Typing *typing, Slice bytes) {
     return literal;
 }
 
-Expression *typing_temporal_literal(Typing *typing, TypeKind kind, Slice text, Error *error) {
-    Moment moment = {0};
-    bool valid = kind == TYPE_TIME
-                     ? time_from_text(text, &moment) && !moment.has_date
-                     : moment_from_text(text, &moment) && moment.has_time == (kind != TYPE_DATE);
-    if (!valid || moment.truncated) {
-        const char *name = kind == TYPE_DATE ? "DATE" : "DATETIME";
-        error_set(error, ERROR_INCORRECT_LITERAL, "Incorrect %s value: '%.*s'",
-                  kind == TYPE_TIME ? "TIME" : name, SLICE_FORMAT(text));
-        return NULL;
-    }
-    return as_temporal(typing, typing_constant(typing, value_text_slice(text)), kind);
-}
-
 Expression *integer_constant(Typing *typing, int64_t integer) {
     return typing_constant(typing, value_integer(integer));
 }

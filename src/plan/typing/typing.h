@@ -52,8 +52,6 @@ static inline Typing typing_as_mysql(const Typing *typing) {
 Expression *typing_constant(Typing *typing, Value value);
 /* 0x41, x'41' and b'1': bytes, but a number wherever one is wanted. */
 Expression *typing_hex_literal(Typing *typing, Slice bytes);
-/* DATE '...', TIME '...' and TIMESTAMP '...' (TYPE_DATETIME). */
-Expression *typing_temporal_literal(Typing *typing, TypeKind kind, Slice text, Error *error);
 
 /* A scalar function, by its name in any case; ERROR_UNKNOWN_FUNCTION if there is none. Operators
  * and special syntax are functions too:

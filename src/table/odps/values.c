@@ -6,7 +6,8 @@ static bool is_string(Type type) {
     return type.kind >= TYPE_CHAR && type.kind <= TYPE_TEXT;
 }
 
-bool odps_types_agree(Type source, Type shown) {
+/* Whether each can hold at least some of the other's values. */
+static bool odps_types_agree(Type source, Type shown) {
     if (type_is_nested(source)) {
         bool agree = source.kind == shown.kind && source.fields.count == shown.fields.count;
         for (size_t i = 0; agree && i < source.fields.count; i++) {

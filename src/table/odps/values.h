@@ -4,8 +4,6 @@
 
 #include "table/odps/table.h"
 
-/* Whether each can hold at least some of the other's values. */
-bool odps_types_agree(Type source, Type shown);
 /* ERROR_ODPS_TYPE_MISMATCH unless they do. */
 MUST_USE bool odps_check_types(const OdpsColumn *column, Type source, Error *error);
 

@@ -53,7 +53,8 @@ int64_t iceberg_commit_time(const IcebergMetadata *base) {
     return base ? MAXIMUM(now, (int64_t)number_at(base->json, "last-updated-ms")) : now;
 }
 
-int32_t iceberg_greatest_id(const json_t *type) {
+/* The greatest field id in a schema or a type. */
+static int32_t iceberg_greatest_id(const json_t *type) {
     static const char *const ids[] = {"id", "element-id", "key-id", "value-id"};
     static const char *const parts[] = {"fields", "type", "element", "key", "value"};
     int32_t greatest = 0;

@@ -26,8 +26,6 @@ json_t *iceberg_requirements(Arena *arena, const IcebergMetadata *base, const js
 
 /* New references. */
 json_t *iceberg_spec_fields_json(const IcebergSpec *spec);
-/* The greatest field id in a schema or a type. */
-int32_t iceberg_greatest_id(const json_t *type);
 /* The greatest ids that the table has ever given out. */
 int32_t iceberg_last_column_id(const IcebergMetadata *metadata);
 int32_t iceberg_last_partition_id(const IcebergMetadata *metadata);

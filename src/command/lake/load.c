@@ -1,7 +1,7 @@
 /* LOAD DATA INPATH: files join a Hive table as they are. They are copied, and without LOCAL the
  * originals are deleted once the copies are committed, so that no failure loses them. */
 #include "command/files.h"
-#include "command/lake_write.h"
+#include "command/lake/write.h"
 #include "command/names.h"
 #include "table/hive/layout.h"
 #include "table/hive/listing.h"

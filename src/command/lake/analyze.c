@@ -1,7 +1,7 @@
 /* ANALYZE TABLE on a Hive table: counts its files and rows, and describes its columns. */
 #include "base/map.h"
-#include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake/lake.h"
+#include "command/lake/target.h"
 #include "command/names.h"
 #include "engine/engine.h"
 #include "metastore/lock.h"

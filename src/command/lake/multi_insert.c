@@ -2,8 +2,8 @@
  * before the first commits, so each reads the tables as they were. */
 #include "catalog/locations.h"
 #include "command/files.h"
-#include "command/lake_create.h"
-#include "command/lake_insert.h"
+#include "command/lake/create.h"
+#include "command/lake/insert.h"
 #include "command/names.h"
 #include "metastore/hive_type.h"
 #include "table/hive/layout.h"

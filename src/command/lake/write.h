@@ -1,7 +1,7 @@
 /* The life of one write to a Hive table or a bare folder. Private to command/. */
 #pragma once
 
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 #include "engine/write_files.h"
 #include "plan/bind.h"
 #include "table/hive/commit.h"

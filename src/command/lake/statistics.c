@@ -1,6 +1,6 @@
 /* SHOW TABLE STATS and SHOW COLUMN STATS, for any kind of lake table. */
-#include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake/lake.h"
+#include "command/lake/target.h"
 
 enum {
     /* Of more partitions or files than this, an even sample stands for all. */

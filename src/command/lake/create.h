@@ -1,7 +1,7 @@
 /* The parts of CREATE TABLE for a Hive table. Private to command/. */
 #pragma once
 
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 
 /* The definition that the statement's columns and clauses give. It has no location unless the
  * statement does. */

@@ -1,11 +1,11 @@
 /* ALTER TABLE on partitions, MSCK REPAIR TABLE and SHOW PARTITIONS. */
+#include "table/hive/partition.h"
 #include "base/map.h"
 #include "command/external.h"
-#include "command/lake.h"
-#include "command/lake_alter.h"
+#include "command/lake/alter.h"
+#include "command/lake/lake.h"
 #include "metastore/cache.h"
 #include "metastore/partition_name.h"
-#include "table/hive/partition.h"
 #include "table/hive/statistics.h"
 #include "table/odps/table.h"
 

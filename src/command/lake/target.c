@@ -1,4 +1,4 @@
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 
 #include "catalog/locations.h"
 #include "catalog/locks.h"

@@ -2,7 +2,7 @@
  * Private to command/. */
 #pragma once
 
-#include "command/lake_write.h"
+#include "command/lake/write.h"
 
 typedef struct LakeInsert {
     LakeTarget target;

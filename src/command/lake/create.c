@@ -1,10 +1,10 @@
 /* CREATE [EXTERNAL] TABLE in an external catalog. */
-#include "command/lake_create.h"
+#include "command/lake/create.h"
 #include "base/calendar.h"
 #include "catalog/sync/sync.h"
 #include "command/iceberg/iceberg.h"
-#include "command/lake.h"
-#include "command/lake_columns.h"
+#include "command/lake/columns.h"
+#include "command/lake/lake.h"
 #include "metastore/hive_type.h"
 #include "table/hive/layout.h"
 

@@ -1,4 +1,4 @@
-#include "command/lake_write.h"
+#include "command/lake/write.h"
 
 #include "base/log.h"
 #include "catalog/hive_journal.h"

@@ -1,6 +1,6 @@
-#include "command/lake_columns.h"
+#include "command/lake/columns.h"
 
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>

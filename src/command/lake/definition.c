@@ -2,8 +2,8 @@
  * stand on the last line, where MySQL's tools expect table options and skip those unknown. */
 #include "catalog/registry.h"
 #include "command/iceberg/iceberg.h"
-#include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake/lake.h"
+#include "command/lake/target.h"
 #include "metastore/hive_type.h"
 #include "table/hive/layout.h"
 

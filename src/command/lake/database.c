@@ -1,8 +1,8 @@
 /* CREATE DATABASE, DROP DATABASE and DROP TABLE in an external catalog. */
 #include "catalog/sync/sync.h"
 #include "command/iceberg/iceberg.h"
-#include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake/lake.h"
+#include "command/lake/target.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>

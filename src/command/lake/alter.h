@@ -1,7 +1,7 @@
 /* The parts of ALTER TABLE on a Hive table. Private to command/lake*. */
 #pragma once
 
-#include "command/lake_target.h"
+#include "command/lake/target.h"
 
 /* The statement's actions are all ADD PARTITION, or all DROP PARTITION. */
 MUST_USE bool lake_alter_partitions(LakeTarget *target, const HiveTable *hive, Error *error);

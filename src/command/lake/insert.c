@@ -1,8 +1,8 @@
 /* INSERT and TRUNCATE on a Hive table. */
-#include "command/lake_insert.h"
+#include "command/lake/insert.h"
 #include "command/iceberg/iceberg.h"
 
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "table/hive/partition.h"
 #include "table/hive/writable.h"
 

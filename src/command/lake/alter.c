@@ -1,9 +1,9 @@
 /* ALTER TABLE and RENAME TABLE in an external catalog. */
-#include "command/lake_alter.h"
+#include "command/lake/alter.h"
 #include "command/iceberg/iceberg.h"
 
 #include "catalog/sync/sync.h"
-#include "command/lake.h"
+#include "command/lake/lake.h"
 #include "metastore/cache.h"
 #include "metastore/hive_type.h"
 #include "metastore/lock.h"

@@ -1,7 +1,7 @@
 /* DESCRIBE FORMATTED, in Hive's three columns and sections, and SHOW TBLPROPERTIES. */
 #include "base/calendar.h"
-#include "command/lake.h"
-#include "command/lake_target.h"
+#include "command/lake/lake.h"
+#include "command/lake/target.h"
 #include "metastore/hive_type.h"
 #include "table/hive/partition.h"
 

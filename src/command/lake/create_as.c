@@ -1,8 +1,8 @@
 /* CREATE TABLE ... AS SELECT for a Hive table. The rows are staged before the table is made, so a
  * query that fails or is killed never shows as an empty table. */
-#include "command/lake_columns.h"
-#include "command/lake_create.h"
-#include "command/lake_write.h"
+#include "command/lake/columns.h"
+#include "command/lake/create.h"
+#include "command/lake/write.h"
 #include "table/hive/writable.h"
 
 typedef struct Creation {

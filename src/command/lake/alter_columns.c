@@ -1,6 +1,6 @@
 /* ALTER TABLE's actions on the columns of a Hive table. As in Hive, they change no file. */
-#include "command/lake_alter.h"
-#include "command/lake_columns.h"
+#include "command/lake/alter.h"
+#include "command/lake/columns.h"
 #include "metastore/hive_type.h"
 
 #include <string.h>
