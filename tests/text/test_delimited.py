@@ -176,16 +176,10 @@ def test_multiple_character_delimiter(table_of, spark):
     content = "1@@a@b@@x\x02y\n2@@@\n\\N@@\\N@@\n3"
     columns = {"n": "int", "s": "string", "a": "array<string>"}
     table = table_of(MULTI_DELIMIT, columns, content, {"field.delim": "@@"})
-    assert (
-        table.rows()
-        == table.spark_rows(spark)
-        == [
-            (1, "a@b", ["x", "y"]),
-            (2, "@", None),
-            (None, None, []),
-            (3, None, None),
-        ]
-    )
+    expected = [(1, "a@b", ["x", "y"]), (2, "@", None), (None, None, []), (3, None, None)]
+    assert table.rows() == table.spark_rows(spark) == expected
+    # Hive 2.3 leaves extra cells in the last column, behind a byte of its own.
+    assert table.fill("1@@a@@x@@extra").rows() == [(1, "a", ["x"])]
 
 
 @pytest.mark.parametrize("serde", [{}, {"quoteChar": '"', "escapeChar": '"'}])
