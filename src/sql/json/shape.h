@@ -98,15 +98,13 @@ const char *role_description(Role role);
 /* The label of a target that has none in its JSON. */
 const char *default_label(Arena *arena, const Node *expression);
 
-#define FINISHERS(X)                                                                               \
-    X(parameter)                                                                                   \
-    X(inserted)                                                                                    \
-    X(collate)                                                                                     \
-    X(timestamp_diff)                                                                              \
-    X(function) X(target) X(frame) X(sample) X(projection) X(sort) X(aggregation) X(relation)      \
-        X(join) X(table_name) X(insert) X(update) X(delete) X(merge) X(merge_clause) X(layout)     \
-            X(load_data) X(load_path) X(column) X(key) X(transform) X(lake) X(directory)           \
-                X(create_table)
+// clang-format off
+#define FINISHERS(X) \
+    X(parameter) X(inserted) X(collate) X(timestamp_diff) X(function) X(target) X(frame) \
+    X(sample) X(projection) X(sort) X(aggregation) X(relation) X(join) X(table_name) X(insert) \
+    X(update) X(delete) X(merge) X(merge_clause) X(layout) X(load_data) X(load_path) X(column) \
+    X(key) X(transform) X(lake) X(directory) X(create_table)
+// clang-format on
 #define X(name) const char *finish_##name(Parser *parser, void *object);
 FINISHERS(X)
 #undef X
