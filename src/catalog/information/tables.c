@@ -103,7 +103,7 @@ bool list_view(Listing *listing, const Listed *table, Error *error) {
 bool list_partitions(Listing *listing, const Listed *table, Error *error) {
     Securable object =
         securable_table(table->name.catalog, table->name.database, table->name.table);
-    const MetaColumns *keys = table->remote ? &table->remote->partition_keys : NULL;
+    const MetaColumns *keys = table->local ? NULL : &table->remote->partition_keys;
     if (is_view(table)) {
         return true;
     }
