@@ -27,6 +27,8 @@ class Client:
         self.port = port
         self.database = database
         defaults = {"user": "root", "autocommit": True, "charset": "utf8mb4", "ssl_disabled": True}
+        # Else a test that fails beside an endless query waits for that query's thread for ever.
+        defaults["read_timeout"] = 600
         self.connection = pymysql.connect(
             host=LOOPBACK, port=port, database=database, **(defaults | options)
         )

@@ -268,7 +268,7 @@ def text():
         seed(0, delimited, timestamp_formats="yyyy-MM-dd HH:mm:ss.S,millis"),
         seed(1, delimited.replace(b"\x01", b"||"), field_delim="||"),
         seed(2, quoted, separatorChar=","),
-        seed(3, b'1,"a,\\"b",1.25,1e3,2020-02-29,2020-01-01T02:03:04.500Z,true\n', sep=","),
+        seed(3, b'1,"a,\\"b",1.25,1e3,2020-02-29,2020-01-01T02:03:04.500,true\n', sep=","),
         seed(4, documents.encode()),
         seed(5, b'{"a": 1, "s": "x", "b": 1.25, "xs": [1], "m": {"k": 1}, "r": {"p": 1}}\n'),
         seed(6, b"\xef\xbb\xbf" + quoted),

@@ -106,11 +106,13 @@ def test_a_query_ends_when_its_client_goes_away(fresh_server, root):
 def test_the_process_list_shows_progress(fresh_server, root):
     root.execute("CREATE TABLE big AS SELECT x.a * 2000 + y.a AS a FROM t x, t y WHERE x.a < 500")
     with fresh_server.connect(root.database) as client, ThreadPoolExecutor() as pool:
-        running = pool.submit(client.error, "SELECT MAX(big.a ^ t.a ^ u.a) FROM big, t, t u")
+        # The estimate counts scanned rows, so the slow work has to follow the large table's scan.
+        running = pool.submit(client.error, "SELECT MAX(MD5(big.a + t.a)) FROM big, t")
         wait_until(lambda: (wait_for_statement(root, client)["Progress"] or 0) > 0, "progress")
-        assert wait_for_statement(root, client)["Progress"] < 100
+        progress = wait_for_statement(root, client)["Progress"]
         root.execute(f"KILL QUERY {client.connection.thread_id()}")
         assert running.result().code == 1317
+    assert 0 < progress < 100
 
 
 def test_spill_stops_at_its_limit_and_commits_go_on(start_server):

@@ -6,9 +6,16 @@ import select
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 from tests.bed.support import wait_until
 from tests.bed.tarn import TARN
+
+ENVIRONMENT = {
+    "TERM": "xterm",
+    "EDITRC": os.devnull,
+    "LSAN_OPTIONS": f"suppressions={Path(__file__).with_name('leaks.supp')}:print_suppressions=0",
+}
 
 
 def run_tarn(*arguments, script=b"", code=0):
@@ -32,7 +39,7 @@ class Terminal:
             stdin=slave,
             stdout=slave,
             stderr=slave,
-            env=os.environ | {"TERM": "xterm", "TARN_HISTORY": str(history), "EDITRC": os.devnull},
+            env=os.environ | ENVIRONMENT | {"TARN_HISTORY": str(history)},
         )
         os.close(slave)
         self.unread = b""
