@@ -108,10 +108,12 @@ def time_queries(bench, contenders, scale=SCALE, rounds=None):
             same = nearly_same_cell if engine == "Trino" else same_cell
             check_answer(f"{number} ({engine}, {name})", answer(QUERIES[number]), expected, same)
 
+    # All queries go first, so that a JVM has compiled what they share before any is timed.
+    for number in QUERIES:
+        check(number)
     print("ms:", *(f"{engine}/{name}" for engine, name in contenders))
     times = {key: [] for key in contenders}
     for number, sql in QUERIES.items():
-        check(number)
         runs = [partial(run, sql) for _, run in contenders.values()]
         medians = bench.take_turns(*runs, rounds=rounds)
         print(f"Q{number:<3}", *(f"{seconds * 1e3:7.0f}" for seconds in medians), flush=True)
@@ -188,6 +190,10 @@ def tpch_large(bench):
 
 def trino_runners(stack, folder, metastore, databases):
     trino = stack.enter_context(Trino(folder, metastore))
+    # Its join order needs Hive's statistics, which Spark does not write. Tarn sees them too.
+    for name in databases.keys() - {"iceberg"}:
+        for table in TABLES:
+            trino.rows("hive", databases[name], f"ANALYZE {table}")
     return {
         name: partial(trino.rows, "iceberg" if name == "iceberg" else "hive", database)
         for name, database in databases.items()

@@ -78,7 +78,13 @@ class Trino(JavaService):
         ]
 
     def ready(self):
-        return "SERVER STARTED" in self.log_path.read_text(errors="replace")
+        """The node announces its catalogs some time after it has started."""
+        if "SERVER STARTED" not in self.log_path.read_text(errors="replace"):
+            return False
+        try:
+            return self.rows("hive", "information_schema", "SELECT * FROM schemata")
+        except RuntimeError:
+            return False
 
     def rows(self, catalog, database, sql):
         """Through Trino's own HTTP protocol. Decimals and dates come as text."""

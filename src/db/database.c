@@ -58,11 +58,15 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-/* Each thread holds a share of a sort or a join in memory, so a small limit cannot feed many. */
-static bool limit_memory(duckdb_config config, uint64_t bytes) {
+/* DuckDB counts neither file buffers nor what its allocator keeps, so it gets less than the limit,
+ * unless that is already small. Each thread holds a share of a sort or a join in memory, so a small
+ * limit cannot feed many. */
+static bool limit_memory(duckdb_config config, uint64_t whole) {
     enum {
-        BYTES_FOR_A_THREAD = 128 << 20
+        BYTES_FOR_A_THREAD = 128 << 20,
+        SMALL_LIMIT = 512 << 20,
     };
+    uint64_t bytes = MAXIMUM(whole / 4 * 3, MINIMUM(whole, (uint64_t)SMALL_LIMIT));
     char limit[32];
     char threads[32];
     uint64_t fed = MAXIMUM(2, bytes / BYTES_FOR_A_THREAD);

@@ -14,6 +14,7 @@ typedef struct Errand {
     pthread_mutex_t lock;
     pthread_cond_t ended;
     bool has_ended;
+    bool is_withdrawn;
 } Errand;
 
 struct EarlyListing {
@@ -21,7 +22,6 @@ struct EarlyListing {
     Arena *arena; /* the errand's, until it has ended */
     Route route;
     uint64_t changes; /* the storage's count when it began */
-    atomic_bool is_taken;
     StorageEntries entries;
     bool found;
     Error failure;
@@ -40,11 +40,14 @@ static void run_errand(Job *job) {
 static bool await_errand(Errand *errand, const Cancel *cancel) {
     bool is_withdrawn = workers_withdraw(errand->parent->storage->workers, &errand->job);
     pthread_mutex_lock(&errand->lock);
-    errand->has_ended |= is_withdrawn;
+    if (is_withdrawn) {
+        errand->is_withdrawn = errand->has_ended = true;
+        pthread_cond_broadcast(&errand->ended);
+    }
     while (!errand->has_ended && cancel_check(cancel, &(Error){0})) {
         condition_wait(&errand->ended, &errand->lock, CANCEL_POLL_MICROS);
     }
-    bool has_run = errand->has_ended && !is_withdrawn;
+    bool has_run = errand->has_ended && !errand->is_withdrawn;
     pthread_mutex_unlock(&errand->lock);
     return has_run;
 }
@@ -108,7 +111,6 @@ bool ahead_take_listing(StorageAccess *access, Arena *arena, const char *folder,
     EarlyListing *listing = holder->early_listing;
     /* A reader may have waited for one of this server's writers since the listing began. */
     *taken = listing && strcmp(listing->route.path, folder) == 0 &&
-             !atomic_exchange(&listing->is_taken, true) &&
              await_errand(&listing->errand, access->cancel) &&
              listing->changes == access->storage->changes;
     if (!*taken) {

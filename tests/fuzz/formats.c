@@ -81,6 +81,11 @@ static bool read_file(Arena *arena, FileLayout layout, Slice bytes, const char *
     FormatContext *context = arena_new(arena, FormatContext);
     *context = fuzz_context(arena);
     layout.columns = fuzz_columns(arena);
+    /* Spark's CSV has no nested columns. */
+    while (layout.format == &spark_csv_format &&
+           type_is_nested(layout.columns.items[layout.columns.count - 1].type)) {
+        layout.columns.count--;
+    }
     StorageFile *stored =
         storage_open(context->access, arena, fuzz_file(arena, bytes, ending), error);
     fuzz_require(stored, error->message);

@@ -72,7 +72,7 @@ def test_the_ranges_of_one_column_are_fetched_at_once(bucket):
     assert not together.broken
 
 
-def test_the_tables_of_a_join_are_listed_at_once(bucket):
+def test_the_tables_of_a_join_are_listed_once_and_together(bucket):
     for table in "abc":
         bucket.put(f"{table}/f", parquet(n=[1]))
         bucket.table(table)
@@ -84,7 +84,8 @@ def test_the_tables_of_a_join_are_listed_at_once(bucket):
         return forward(request)
 
     bucket.gateway.fault = meet
-    assert bucket.client.one("SELECT COUNT(*) FROM a JOIN b USING (n) JOIN c USING (n)") == 1
+    joined = "a JOIN b USING (n) JOIN c USING (n)"
+    assert bucket.client.one(f"SELECT COUNT(*) FROM {joined} WHERE n IN (SELECT n FROM a)") == 1
     assert sum(request.is_listing for request in bucket.gateway.requests) == 3
 
 
