@@ -45,6 +45,9 @@ typedef struct BackendMethods {
                          const char *path, Error *error);
     /* Several threads may read one file at once. The range lies within it. */
     bool (*read)(StorageFile *file, uint64_t offset, void *bytes, size_t size, Error *error);
+    /* Optional. The same, as storage_read_on. */
+    bool (*read_on)(StorageFile *file, uint64_t offset, void *bytes, size_t size,
+                    uint64_t following, Error *error);
     StorageWriter *(*create)(const Backend *backend, const Cancel *cancel, Arena *arena,
                              const char *path, Error *error);
     bool (*write)(StorageWriter *writer, Slice bytes, Error *error);

@@ -148,15 +148,22 @@ static bool check_range(const StorageFile *file, uint64_t offset, uint64_t size,
     return true;
 }
 
-bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, Error *error) {
+bool storage_read_on(StorageFile *file, uint64_t offset, void *bytes, size_t size,
+                     uint64_t following, Error *error) {
     if (!cancel_check(file->access->cancel, error) || !check_range(file, offset, size, error)) {
         return false;
     }
     access_count(file->access, FIGURE_BYTES_READ, size);
+    const BackendMethods *methods = file->backend->methods;
     return size == 0 ||
-           (file->cached ? blocks_read(file->cached, offset, bytes, size, error)
-                         : file->backend->methods->read(file, offset, bytes, size, error)) ||
+           (file->cached       ? blocks_read(file->cached, offset, bytes, size, error)
+            : methods->read_on ? methods->read_on(file, offset, bytes, size, following, error)
+                               : methods->read(file, offset, bytes, size, error)) ||
            access_name_location(file->mount, error);
+}
+
+bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, Error *error) {
+    return storage_read_on(file, offset, bytes, size, 0, error);
 }
 
 void storage_prefetch(StorageFile *file, uint64_t offset, uint64_t size) {

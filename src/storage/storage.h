@@ -136,6 +136,9 @@ uint64_t storage_file_size(const StorageFile *file);
 /* Reads exactly `size` bytes: a range past the end is ERROR_UNREADABLE_FILE. */
 MUST_USE bool storage_read(StorageFile *file, uint64_t offset, void *bytes, size_t size,
                            Error *error);
+/* The same, for a reader that expects to go on with the `following` bytes. */
+MUST_USE bool storage_read_on(StorageFile *file, uint64_t offset, void *bytes, size_t size,
+                              uint64_t following, Error *error);
 /* The same, into the arena; the range is checked before anything is allocated. */
 MUST_USE bool storage_read_slice(StorageFile *file, Arena *arena, uint64_t offset, uint64_t size,
                                  Slice *bytes, Error *error);

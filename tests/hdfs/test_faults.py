@@ -161,6 +161,24 @@ def test_corrupt_replicas(site):
     site.assert_fails(SCAN, 11018, "part-0", "checksum")
 
 
+@pytest.mark.parametrize("kind", ["open_site", "secure_site"])
+def test_a_transfer_that_spans_reads_meets_damage(request, kind):
+    """Text is read in pieces of half a block, and the damage starts the second piece."""
+    site, rows = request.getfixturevalue(kind), make_rows(7500)
+    site.configure({"tarn.block.cache": "false"})
+    site.client.run("SET enable_column_cache = OFF")
+    site.add_table("t", rows, files=3)
+    for i in range(3):
+        file = f"{site.path}/t/part-{i}"
+        replicas = sorted(site.cluster.order("replicas", file).split())
+        spared = replicas.pop(i % len(replicas))
+        for replica in replicas:
+            site.cluster.order("corrupt", file, replica)
+    assert site.rows("t") == rows
+    site.cluster.order("corrupt", file, spared)
+    site.assert_fails(SCAN, 11018, "part-2", "checksum")
+
+
 def test_missing_block(site):
     site.cluster.order("lose", site.file)
     site.assert_fails(SCAN, 11018, "part-0", "blk_", "fsck")

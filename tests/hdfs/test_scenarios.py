@@ -57,6 +57,7 @@ def test_reads_past_the_block_cache(open_site):
     open_site.configure({"tarn.block.cache": "false"})
     for kind in ("PARQUET", "ORC", "TEXTFILE"):
         open_site.add_table(kind.lower(), kind=kind)
+        assert open_site.client.rows(f"SELECT * FROM {kind} LIMIT 1") == ROWS[:1]
         assert open_site.rows(kind.lower()) == ROWS
     open_site.cluster.order("lose", f"{open_site.path}/textfile/part-0")
     open_site.assert_fails("SELECT * FROM textfile", 11018, "blk_")

@@ -88,8 +88,8 @@ static bool move_window(OrcStream *stream, uint64_t offset, Slice kept, size_t s
     stream->stored->length = kept.length;
     stream->window = (Slice){0};
     char *room = buffer_reserve(stream->stored, length - kept.length);
-    if (!storage_read(stream->source.file, offset + kept.length, room, length - kept.length,
-                      error)) {
+    if (!storage_read_on(stream->source.file, offset + kept.length, room, length - kept.length,
+                         end_of(stream) - offset - length, error)) {
         return false;
     }
     stream->window = (Slice){stream->stored->data, length};

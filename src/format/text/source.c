@@ -69,8 +69,8 @@ static bool append_stored(TextSource *source, size_t size, Buffer *output, Error
     if (size > source->end - source->offset) {
         return storage_fail_damaged(source->file, error, "it ends inside a compressed block");
     }
-    if (size > 0 &&
-        !storage_read(source->file, source->offset, buffer_reserve(output, size), size, error)) {
+    if (size > 0 && !storage_read_on(source->file, source->offset, buffer_reserve(output, size),
+                                     size, source->end - source->offset - size, error)) {
         return false;
     }
     source->offset += size;

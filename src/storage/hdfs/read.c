@@ -1,17 +1,7 @@
-/* Reading files: where their blocks are, which replica to ask, and checking what it sends. */
-#include "base/cursor.h"
-#include "storage/hdfs/data_node.h"
+/* Reading files: where their blocks are, and which replica to ask. */
+#include "storage/hdfs/transfer.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-enum {
-    IDLE_MICROS = 3 * 1000000, /* a DataNode hangs up after 4 s */
-    MAX_PACKET = 16 * 1024 * 1024,
-    LENGTHS_SIZE = 6,
-    SHORTEST_HEADER = 25,
-    STATUS_CHECKSUMS_HELD = 6,
-};
 
 typedef struct HdfsFile {
     StorageFile file;
@@ -21,15 +11,8 @@ typedef struct HdfsFile {
     const Hdfs__LocatedBlock *_Atomic *blocks;
     pthread_mutex_t mutex;
     Arena *replacements;
+    Transfers *transfers;
 } HdfsFile;
-
-/* The part of one block that is still wanted. It shrinks as checked bytes arrive. */
-typedef struct Range {
-    const Hdfs__LocatedBlock *located;
-    uint64_t offset;
-    char *bytes;
-    size_t size;
-} Range;
 
 static const Hdfs__LocatedBlocks *locate(HdfsTask *task, const char *path, uint64_t offset,
                                          uint64_t size, Error *error) {
@@ -94,144 +77,12 @@ StorageFile *hdfs_open(const Backend *backend, const Cancel *cancel, Arena *aren
         .blocks = arena_allocate(arena, located->n_blocks, sizeof *file->blocks),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .replacements = arena_create_child(arena),
+        .transfers = transfers_create(arena),
     };
     for (size_t i = 0; i < file->count; i++) {
         file->blocks[i] = located->blocks[i];
     }
     return &file->file;
-}
-
-static bool verify(const Hdfs__Checksum *checksum, Slice sums, Slice data, Error *error) {
-    if (checksum->type == CHECKSUM_NONE) {
-        return true;
-    }
-    Cursor expected = cursor_over(sums);
-    for (Cursor rest = cursor_over(data); rest.remaining > 0;) {
-        Slice chunk = cursor_take(&rest, MINIMUM(rest.remaining, checksum->chunk_size));
-        if (data_node_checksum(checksum->type, chunk) !=
-                cursor_big_endian(&expected, CHECKSUM_SIZE) ||
-            expected.failed) {
-            return fail(error, ERROR_UNREADABLE_FILE, "its replica fails the checksum");
-        }
-    }
-    return true;
-}
-
-/* A packet is two lengths, a header, checksums and data, and the last has no data. So the start of
- * the next can be received along with each, which makes one system call a packet. */
-typedef struct Packets {
-    Arena *arena;
-    Socket *socket;
-    const Hdfs__Checksum *checksum;
-    char start[LENGTHS_SIZE + SHORTEST_HEADER];
-    Buffer *sums;
-    Buffer *spare;
-} Packets;
-
-static const Hdfs__PacketHeader *receive_header(Packets *packets, size_t *sums_size, Error *error) {
-    Cursor cursor = cursor_over((Slice){packets->start, LENGTHS_SIZE});
-    uint64_t payload = cursor_big_endian(&cursor, 4) - 4;
-    size_t size = cursor_big_endian(&cursor, 2);
-    size = MAXIMUM(size, SHORTEST_HEADER);
-    char *encoded = buffer_reserve(packets->spare, size);
-    memcpy(encoded, packets->start + LENGTHS_SIZE, SHORTEST_HEADER);
-    if (!socket_receive_exactly(packets->socket, encoded + SHORTEST_HEADER, size - SHORTEST_HEADER,
-                                error)) {
-        return NULL;
-    }
-    const Hdfs__PacketHeader *header = protobuf_parse(
-        packets->arena, &hdfs__packet_header__descriptor, (Slice){encoded, size}, HDFS_MAX_PARSED);
-    if (!header || payload > MAX_PACKET || header->size < 0 || (uint64_t)header->size > payload) {
-        data_node_fail_protocol(error);
-        return NULL;
-    }
-    *sums_size = payload - (size_t)header->size;
-    return header;
-}
-
-/* Packets hold whole chunks, so the first and last may reach outside the range. The others are
- * received in place. */
-static bool receive_data(Packets *packets, const Hdfs__PacketHeader *header, size_t sums_size,
-                         Range *range, Error *error) {
-    size_t size = (size_t)header->size;
-    uint64_t surplus = range->offset - (uint64_t)header->offset;
-    if (surplus >= size || range->size == 0) {
-        return data_node_fail_protocol(error);
-    }
-    size_t wanted = MINIMUM(size - surplus, range->size);
-    char *data = wanted == size ? range->bytes : buffer_reserve(packets->spare, size);
-    char *sums = buffer_reserve(packets->sums, sums_size + 1);
-    struct iovec parts[] = {
-        {sums, sums_size}, {data, size}, {packets->start, sizeof packets->start}};
-    if (!socket_receive_parts(packets->socket, parts, COUNT_OF(parts), error) ||
-        !verify(packets->checksum, (Slice){sums, sums_size}, (Slice){data, size}, error)) {
-        return false;
-    }
-    if (data != range->bytes) {
-        memcpy(range->bytes, data + surplus, wanted);
-    }
-    range->offset += wanted;
-    range->bytes += wanted;
-    range->size -= wanted;
-    return true;
-}
-
-static bool receive_packets(Arena *arena, Socket *socket, const Hdfs__Checksum *checksum,
-                            Range *range, Error *error) {
-    Packets packets = {
-        .arena = arena,
-        .socket = socket,
-        .checksum = checksum,
-        .sums = buffer_create(arena),
-        .spare = buffer_create(arena),
-    };
-    bool ok = socket_receive_exactly(socket, packets.start, sizeof packets.start, error);
-    while (ok) {
-        size_t sums_size = 0;
-        const Hdfs__PacketHeader *header = receive_header(&packets, &sums_size, error);
-        if (header && header->size == 0) {
-            return (header->last && range->size == 0) ||
-                   fail(error, ERROR_UNREADABLE_FILE, "its replica is too short");
-        }
-        ok = header && receive_data(&packets, header, sums_size, range, error);
-    }
-    return false;
-}
-
-/* Opens the socket unless it is open, and leaves it closed. */
-static bool transfer(HdfsTask *task, Socket *socket, const NetAddress *address, Range *range,
-                     Error *error) {
-    Hdfs__ReadBlock request = HDFS__READ_BLOCK__INIT;
-    request.header = data_node_header(task, range->located);
-    request.offset = range->offset;
-    request.size = range->size;
-    Hdfs__OperationReply thanks = HDFS__OPERATION_REPLY__INIT;
-    thanks.status = STATUS_CHECKSUMS_HELD;
-    const Hdfs__OperationReply *reply = NULL;
-    bool ok = (socket->descriptor >= 0 ||
-               data_node_connect(task, socket, address, range->located->token, error)) &&
-              data_node_start(task, socket, OPERATION_READ_BLOCK, &request, &reply, error);
-    const Hdfs__Checksum *checksum = ok && reply->start ? reply->start->checksum : NULL;
-    if (ok && (!checksum || checksum->type > CHECKSUM_CRC32C || checksum->chunk_size == 0)) {
-        ok = data_node_fail_protocol(error);
-    }
-    if (ok && receive_packets(task->arena, socket, checksum, range, error) &&
-        data_node_send(socket, (Slice){0}, &thanks, error)) {
-        peers_keep(task->hdfs->peers, address, socket, IDLE_MICROS);
-    }
-    socket_close(socket);
-    return range->size == 0;
-}
-
-static bool read_replica(HdfsTask *task, const NetAddress *address, Range *range, bool *silent,
-                         Error *error) {
-    Socket socket = data_node_socket(task);
-    bool reused = peers_take(task->hdfs->peers, address, &socket);
-    bool read = transfer(task, &socket, address, range, error) ||
-                (reused && error->code == ERROR_CONNECTION_LOST && !socket.timed_out &&
-                 transfer(task, &socket, address, range, error));
-    *silent = socket.timed_out;
-    return read;
 }
 
 /* In the NameNode's order, which is by distance, but with those that failed lately last. */
@@ -247,7 +98,8 @@ static NetAddress *order_replicas(HdfsTask *task, const Hdfs__LocatedBlock *loca
 }
 
 /* `silent` holds the DataNodes that have already cost a whole time limit. */
-static bool read_any_replica(HdfsTask *task, Range *range, Properties *silent, Error *error) {
+static bool read_any_replica(HdfsTask *task, HdfsFile *file, BlockRange *range, Properties *silent,
+                             Error *error) {
     const Hdfs__LocatedBlock *located = range->located;
     const char *block = arena_printf(task->arena, "its block blk_%" PRIu64, located->block->id);
     if (located->n_nodes == 0) {
@@ -261,7 +113,7 @@ static bool read_any_replica(HdfsTask *task, Range *range, Properties *silent, E
         bool timed_out = false;
         if (known) {
             error_set(error, ERROR_CONNECTION_LOST, "%s", known);
-        } else if (read_replica(task, address, range, &timed_out, error)) {
+        } else if (transfer_read(task, file->transfers, address, range, &timed_out, error)) {
             return true;
         } else if (!data_node_is_at_fault(error)) {
             return false;
@@ -276,7 +128,8 @@ static bool read_any_replica(HdfsTask *task, Range *range, Properties *silent, E
     return data_node_explain(task, causes, error);
 }
 
-static bool locate_again(HdfsTask *task, HdfsFile *file, size_t index, Range *range, Error *error) {
+static bool locate_again(HdfsTask *task, HdfsFile *file, size_t index, BlockRange *range,
+                         Error *error) {
     const Hdfs__LocatedBlocks *fresh = locate(task, file->path, range->located->offset, 1, error);
     if (!fresh) {
         return false;
@@ -288,23 +141,25 @@ static bool locate_again(HdfsTask *task, HdfsFile *file, size_t index, Range *ra
         return fail(error, ERROR_UNREADABLE_FILE,
                     "it was changed while it was being read; run the statement again");
     }
-    range->located = fresh->blocks[0];
     Buffer *packed = buffer_create(task->arena);
-    protobuf_append(packed, range->located);
+    protobuf_append(packed, fresh->blocks[0]);
     pthread_mutex_lock(&file->mutex);
     file->blocks[index] = protobuf_parse(file->replacements, &hdfs__located_block__descriptor,
                                          buffer_slice(packed), SIZE_MAX);
+    range->located = file->blocks[index];
     pthread_mutex_unlock(&file->mutex);
     return true;
 }
 
-static bool read_block(HdfsTask *task, HdfsFile *file, size_t index, Range *range, Error *error) {
+static bool read_block(HdfsTask *task, HdfsFile *file, size_t index, BlockRange *range,
+                       Error *error) {
     Properties silent = {0};
-    if (read_any_replica(task, range, &silent, error)) {
+    if (transfer_resume(task, file->transfers, range) ||
+        read_any_replica(task, file, range, &silent, error)) {
         return true;
     }
     return !hdfs_is_cancelled(error) && locate_again(task, file, index, range, error) &&
-           read_any_replica(task, range, &silent, error);
+           read_any_replica(task, file, range, &silent, error);
 }
 
 /* The last block that starts at or before the offset. */
@@ -318,16 +173,19 @@ static size_t find_block(HdfsFile *file, uint64_t offset) {
     return low;
 }
 
-bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, Error *error) {
+bool hdfs_read_on(StorageFile *base, uint64_t offset, void *bytes, size_t size, uint64_t following,
+                  Error *error) {
     HdfsFile *file = (HdfsFile *)base;
     HdfsTask task = {
         .hdfs = (Hdfs *)base->backend, .cancel = base->cancel, .arena = arena_create()};
     Error failure = {0};
     bool ok = true;
     for (size_t done = 0, index = find_block(file, offset); ok && done < size; index++) {
-        Range range = {.located = file->blocks[index], .bytes = (char *)bytes + done};
+        BlockRange range = {.located = file->blocks[index], .bytes = (char *)bytes + done};
         range.offset = offset + done - range.located->offset;
         range.size = MINIMUM(size - done, range.located->block->size - range.offset);
+        range.following =
+            MINIMUM(following, range.located->block->size - range.offset - range.size);
         done += range.size;
         ok = range.size == 0 || read_block(&task, file, index, &range, &failure);
     }
@@ -336,4 +194,8 @@ bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, Err
         *error = failure;
     }
     return ok || hdfs_name_path(error, "read", file->path);
+}
+
+bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, Error *error) {
+    return hdfs_read_on(base, offset, bytes, size, 0, error);
 }
