@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 
 from bench.harness import tpch_data
 from bench.harness.run import part
@@ -43,13 +44,24 @@ def check_equal(rows, expected):
     assert sorted(rows, key=repr) == sorted(expected, key=repr)
 
 
+def warm_ratio(bench, remote, local):
+    times = []
+    for number, sql in QUERIES.items():
+        contenders = partial(remote.rows, sql), partial(local.rows, sql)
+        times.append(bench.in_turns(*contenders, check=check_equal))
+        print_times(f"Q{number}", *times[-1])
+    seconds, baseline = map(sum, zip(*times, strict=True))
+    print_times("warm", seconds, baseline)
+    return seconds / baseline
+
+
 @part
 def object_store(bench):
     """TPC-H on Hive Parquet with 20 ms added to each object request, against local files.
 
     Every query lists its tables anew. Cold is one run of the 22 queries on a server that has just
     started with no cache folder, against the same run on local files; the median of three. Warm is
-    the sum of the queries' medians after that.
+    the sum of the queries' medians after that, and again in a catalog with a cache interval.
     """
     metastore = bench.services.metastore
     with ExitStack() as stack:
@@ -73,13 +85,10 @@ def object_store(bench):
             print_times("cold", seconds, baseline)
             cold_ratios.append(seconds / baseline)
 
-        times = []
-        for number, sql in QUERIES.items():
-            contenders = (lambda sql=sql: remote.rows(sql)), (lambda sql=sql: local.rows(sql))
-            times.append(bench.in_turns(*contenders, check=check_equal))
-            print_times(f"Q{number}", *times[-1])
-    seconds, baseline = map(sum, zip(*times, strict=True))
-    print_times("warm", seconds, baseline)
+        warm = warm_ratio(bench, remote, local)
+        lax = remote.create_hms_catalog(metastore.uri, CACHE_REFRESH_INTERVAL_SEC=3600)
+        unlisted = warm_ratio(bench, *(server.connect(f"{lax}.{name}") for name in databases))
     label = f"TPC-H SF{tpch_data.SCALE}, object store / local"
-    bench.at_most(f"{label}, warm", seconds / baseline, 1.15)
+    bench.at_most(f"{label}, warm", warm, 1.15)
+    bench.at_most(f"{label}, warm, with listings cached", unlisted, 1.15)
     bench.at_most(f"{label}, cold", statistics.median(cold_ratios), 3)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import urllib.request
 
 from tests.bed.service import JavaService
@@ -78,13 +79,11 @@ class Trino(JavaService):
         ]
 
     def ready(self):
-        """The node announces its catalogs some time after it has started."""
         if "SERVER STARTED" not in self.log_path.read_text(errors="replace"):
             return False
-        try:
-            return self.rows("hive", "information_schema", "SELECT * FROM schemata")
-        except RuntimeError:
-            return False
+        # No call tells when the scheduler has heard of the node's catalogs. It looks every 5 s.
+        time.sleep(15)
+        return True
 
     def rows(self, catalog, database, sql):
         """Through Trino's own HTTP protocol. Decimals and dates come as text."""

@@ -77,12 +77,18 @@ bool storage_list(StorageAccess *access, Arena *arena, const char *folder, Stora
     if (entries->count > first) {
         qsort(entries->items + first, entries->count - first, sizeof(StorageEntry),
               compare_entries);
-        /* The server's own access may outlast a statement, and so any listing. */
-        if (route.backend->opens_by_version && access->rights.check) {
-            versions_note_listing(access->versions, entries->items + first, entries->count - first);
+        if (route.backend->opens_by_version) {
+            storage_declare_listed(access, entries->items + first, entries->count - first);
         }
     }
     return true;
+}
+
+void storage_declare_listed(StorageAccess *access, const StorageEntry *entries, size_t count) {
+    /* The server's own access may outlast a statement, and so any listing. */
+    if (access->rights.check) {
+        versions_note_listing(access->versions, entries, count);
+    }
 }
 
 StorageFile *access_open(StorageAccess *access, Arena *arena, const char *path, Error *error) {

@@ -122,6 +122,9 @@ MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *fold
 void storage_list_ahead(StorageAccess *access, Arena *arena, const char *folder);
 void storage_open_ahead(StorageAccess *access, Arena *arena, const char *path);
 
+/* Entries of an earlier listing that the statement goes by. Opening those versions from an object
+ * store then needs no request, and reading one that is gone is an error. */
+void storage_declare_listed(StorageAccess *access, const StorageEntry *entries, size_t count);
 /* Promises that no other contents will ever have this path, as with the uniquely named files of an
  * Iceberg table. Opening it from an object store then needs no request. `size` is 0 if unknown. */
 void storage_declare_immutable(StorageAccess *access, const char *path, uint64_t size);

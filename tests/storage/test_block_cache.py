@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.hive.warehouse import register, storage
 from tests.scan.tables import work
 from tests.storage.conftest import parquet
 
@@ -42,6 +43,22 @@ def test_a_warm_query_only_lists_and_sees_every_change(bucket):
     assert (bucket.client.one(SUM), reads(bucket)) == (2, 1)
     bucket.put("t/b", parquet(n=[3]))
     assert (bucket.client.one(SUM), reads(bucket)) == (5, 1)
+
+
+def test_a_cached_listing_saves_every_request(bucket, metastore, hms, name):
+    bucket.put("t/a", parquet(n=[1]))
+    database = hms.create_fresh_database(name)
+    described = storage(metastore.warehouse / database, {"n": "bigint"})
+    described.serdeInfo.parameters = {"path": f"{bucket.url}/t"}
+    register(hms, database, "t", described, parameters={"spark.sql.sources.provider": "parquet"})
+    client = bucket.client
+    catalog = client.create_hms_catalog(metastore.uri, CACHE_REFRESH_INTERVAL_SEC=3600)
+    client.execute(f"USE {catalog}.{database}")
+    assert (client.one(SUM), reads(bucket)) == (1, 1)
+    bucket.put("t/a", parquet(n=[2]))
+    assert (client.one(SUM), bucket.gateway.take_requests()) == (1, [])
+    client.execute("REFRESH TABLE t")
+    assert client.one(SUM) == 2
 
 
 def test_explain_analyze_counts_hits_and_misses(bucket, content):

@@ -34,7 +34,8 @@ static const Refusal refusals[] = {
     {" NoSuchBucket ", ERROR_OBJECT_STORE, "the bucket does not exist; check the URL and HOST"},
     {" NoSuchKey ", ERROR_UNREADABLE_FILE, "it does not exist"},
     {" InvalidRange ", ERROR_UNREADABLE_FILE,
-     "it changed while it was being read; run the statement again"},
+     "it changed while it was being read; run the statement again, after REFRESH TABLE "
+     "if the catalog has a cache interval"},
     {" InvalidObjectState ", ERROR_UNREADABLE_FILE, "it is archived; restore it in the store"},
     {" XMinioStorageFull QuotaExceeded ", ERROR_DISK_FULL, "the store is full"},
 };

@@ -39,8 +39,10 @@ static bool check_answer(const ObjectCall *call, const StorageFile *file, const 
                          Error *error) {
     const char *version = object_version(call);
     if (!version || !name_equals(version, file->version)) {
-        return storage_fail_damaged(file, error,
-                                    "it changed while it was being read; run the statement again");
+        return storage_fail_damaged(
+            file, error,
+            "it changed while it was being read; run the statement again, after REFRESH TABLE "
+            "if the catalog has a cache interval");
     }
     const char *given = properties_get(&call->response.headers, "content-range");
     const char *expected = arena_printf(call->arena, "bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64,

@@ -20,6 +20,17 @@ bool hive_is_hidden(const char *name) {
            text_ends_with(name, ".crc") || text_ends_with(name, "._COPYING_");
 }
 
+static void append_text(Buffer *bytes, const char *text) {
+    size_t size = text ? strlen(text) + 1 : 0;
+    buffer_append_little_endian(bytes, size, sizeof(uint32_t));
+    buffer_append_slice(bytes, (Slice){text ? text : "", size});
+}
+
+static const char *take_text(Cursor *cursor) {
+    Slice text = cursor_take(cursor, cursor_little_endian(cursor, sizeof(uint32_t)));
+    return text.length > 0 ? text.data : NULL;
+}
+
 static void keep_listing(MetaCache *cache, Slice key, const FolderListing *listing,
                          int64_t listed_at) {
     Buffer bytes = {0};
@@ -28,8 +39,8 @@ static void keep_listing(MetaCache *cache, Slice key, const FolderListing *listi
         const StorageEntry *entry = &listing->entries.items[i];
         buffer_append_byte(&bytes, (uint8_t)entry->kind);
         buffer_append_little_endian(&bytes, entry->size, sizeof(uint64_t));
-        buffer_append_little_endian(&bytes, strlen(entry->path) + 1, sizeof(uint32_t));
-        buffer_append(&bytes, entry->path, strlen(entry->path) + 1);
+        append_text(&bytes, entry->path);
+        append_text(&bytes, entry->version);
     }
     meta_cache_keep(cache, key, buffer_slice(&bytes), listed_at);
     buffer_release(&bytes);
@@ -45,7 +56,8 @@ static bool find_listing(MetaCache *cache, Arena *arena, Slice key, FolderListin
     while (cursor.remaining > 0) {
         StorageEntry entry = {.kind = (EntryKind)cursor_byte(&cursor)};
         entry.size = cursor_little_endian(&cursor, sizeof(uint64_t));
-        entry.path = cursor_take(&cursor, cursor_little_endian(&cursor, sizeof(uint32_t))).data;
+        entry.path = take_text(&cursor);
+        entry.version = take_text(&cursor);
         vector_push(arena, &listing->entries, entry);
     }
     return true;
@@ -93,6 +105,7 @@ static bool list_one(void *context, size_t index, Arena *arena, Error *error) {
     }
     Slice key = slice_of(arena_printf(arena, "listing %s", listing->path));
     if (find_listing(cache, arena, key, listing)) {
+        storage_declare_listed(table->files.access, listing->entries.items, listing->entries.count);
         return storage_check(table->files.access, listing->path, error);
     }
     int64_t listed_at = clock_monotonic();
