@@ -82,7 +82,7 @@ static bool read_file(Arena *arena, FileLayout layout, Slice bytes, const char *
     *context = fuzz_context(arena);
     layout.columns = fuzz_columns(arena);
     /* Spark's CSV has no nested columns. */
-    while (layout.format == &spark_csv_format &&
+    while (layout.format == &spark_csv_format && layout.columns.count > 0 &&
            type_is_nested(layout.columns.items[layout.columns.count - 1].type)) {
         layout.columns.count--;
     }
