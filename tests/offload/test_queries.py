@@ -110,10 +110,9 @@ def test_insert_select(client, services, name):
 
 
 def test_kill_cancels_the_job(client, module_server, services, spark, name):
-    spark.sql(f"CREATE TABLE {name} STORED AS PARQUET AS SELECT id FROM range(3000)")
-    endless = (
-        f"SELECT max(a.id * b.id % (c.id + d.id + 1)) FROM {name} a, {name} b, {name} c, {name} d"
-    )
+    # A task sees that it is cancelled when it next reads: for text, that is at each row.
+    spark.sql(f"CREATE TABLE {name} STORED AS TEXTFILE AS SELECT id FROM range(3000)")
+    endless = f"SELECT max(a.id * b.id % (c.id + 1)) FROM {name} a, {name} b, {name} c"
 
     def states():
         jobs = services.spark_thrift.report("jobs")
@@ -129,6 +128,8 @@ def test_kill_cancels_the_job(client, module_server, services, spark, name):
         assert killed.result().code == 1317
     wait_until(lambda: "RUNNING" not in states(), "the job to end", interval=0.2)
     assert "FAILED" in states()
+    report = services.spark_thrift.report
+    wait_until(lambda: report("executors")[0]["activeTasks"] == 0, "its tasks", interval=0.2)
     assert client.one(f"SELECT count(*) FROM {name}") == 3000
 
 
