@@ -43,11 +43,10 @@ typedef struct BackendMethods {
     /* Sets the size and the version. */
     StorageFile *(*open)(const Backend *backend, const Cancel *cancel, Arena *arena,
                          const char *path, Error *error);
-    /* Several threads may read one file at once. The range lies within it. */
-    bool (*read)(StorageFile *file, uint64_t offset, void *bytes, size_t size, Error *error);
-    /* Optional. The same, as storage_read_on. */
-    bool (*read_on)(StorageFile *file, uint64_t offset, void *bytes, size_t size,
-                    uint64_t following, Error *error);
+    /* Several threads may read one file at once. The range lies within it. `following` is a hint,
+     * as for storage_read_on. */
+    bool (*read)(StorageFile *file, uint64_t offset, void *bytes, size_t size, uint64_t following,
+                 Error *error);
     StorageWriter *(*create)(const Backend *backend, const Cancel *cancel, Arena *arena,
                              const char *path, Error *error);
     bool (*write)(StorageWriter *writer, Slice bytes, Error *error);

@@ -180,7 +180,7 @@ static const char *run_fetch(Fetch *fetch, Arena *user, uint64_t wanted) {
     char *bytes = memory_resize(NULL, size);
     Error error = {0};
     bool ok = file->file->backend->methods->read(file->file, fetch->first * BLOCK_SIZE, bytes, size,
-                                                 &error);
+                                                 0, &error);
     const char *result = NULL;
     for (size_t i = 0; ok && i < fetch->count; i++) {
         uint64_t index = fetch->first + i;

@@ -84,7 +84,7 @@ static void read_a_byte(const Walk *walk, const char *hop, const char *path) {
         file->path = path;
     }
     char byte = 0;
-    if (file && methods->read(file, 0, &byte, MINIMUM(file->size, 1), &error)) {
+    if (file && methods->read(file, 0, &byte, MINIMUM(file->size, 1), 0, &error)) {
         hops_pass(hops, hop, walk->place->name, arena_printf(hops->arena, "read from %s", path));
     } else if (!file && (error.code == ERROR_NOT_SUPPORTED || error.code == ERROR_HDFS_PERMISSION ||
                          error.code == ERROR_UNREADABLE_FILE)) {

@@ -145,7 +145,9 @@ static StorageFile *local_open(const Backend *backend, const Cancel *cancel, Are
     return &file->base;
 }
 
-static bool local_read(StorageFile *file, uint64_t offset, void *bytes, size_t size, Error *error) {
+static bool local_read(StorageFile *file, uint64_t offset, void *bytes, size_t size,
+                       uint64_t following, Error *error) {
+    (void)following;
     int descriptor = ((LocalFile *)file)->descriptor;
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));

@@ -160,11 +160,10 @@ bool storage_read_on(StorageFile *file, uint64_t offset, void *bytes, size_t siz
         return false;
     }
     access_count(file->access, FIGURE_BYTES_READ, size);
-    const BackendMethods *methods = file->backend->methods;
     return size == 0 ||
-           (file->cached       ? blocks_read(file->cached, offset, bytes, size, error)
-            : methods->read_on ? methods->read_on(file, offset, bytes, size, following, error)
-                               : methods->read(file, offset, bytes, size, error)) ||
+           (file->cached
+                ? blocks_read(file->cached, offset, bytes, size, error)
+                : file->backend->methods->read(file, offset, bytes, size, following, error)) ||
            access_name_location(file->mount, error);
 }
 

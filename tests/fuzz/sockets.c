@@ -120,7 +120,7 @@ bool fuzz_hdfs(Arena *arena, Slice input, Error *error) {
         file->path = path;
     }
     bool read =
-        file && (size == 0 || methods->read(file, 0, arena_array(own, char, size), size, error));
+        file && (size == 0 || methods->read(file, 0, arena_array(own, char, size), size, 0, error));
     arena_destroy(own);
     return read;
 }

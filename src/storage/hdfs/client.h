@@ -68,9 +68,8 @@ bool hdfs_fail_encrypted(Error *error);
 /* The back end's methods for files. */
 StorageFile *hdfs_open(const Backend *backend, const Cancel *cancel, Arena *arena, const char *path,
                        Error *error);
-bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, Error *error);
-bool hdfs_read_on(StorageFile *base, uint64_t offset, void *bytes, size_t size, uint64_t following,
-                  Error *error);
+bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, uint64_t following,
+               Error *error);
 StorageWriter *hdfs_create(const Backend *backend, const Cancel *cancel, Arena *arena,
                            const char *path, Error *error);
 bool hdfs_write(StorageWriter *base, Slice bytes, Error *error);

@@ -174,7 +174,6 @@ static const BackendMethods METHODS = {
     .list = list_folder,
     .open = hdfs_open,
     .read = hdfs_read,
-    .read_on = hdfs_read_on,
     .create = hdfs_create,
     .write = hdfs_write,
     .finish = hdfs_finish,

@@ -173,8 +173,8 @@ static size_t find_block(HdfsFile *file, uint64_t offset) {
     return low;
 }
 
-bool hdfs_read_on(StorageFile *base, uint64_t offset, void *bytes, size_t size, uint64_t following,
-                  Error *error) {
+bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, uint64_t following,
+               Error *error) {
     HdfsFile *file = (HdfsFile *)base;
     HdfsTask task = {
         .hdfs = (Hdfs *)base->backend, .cancel = base->cancel, .arena = arena_create()};
@@ -194,8 +194,4 @@ bool hdfs_read_on(StorageFile *base, uint64_t offset, void *bytes, size_t size, 
         *error = failure;
     }
     return ok || hdfs_name_path(error, "read", file->path);
-}
-
-bool hdfs_read(StorageFile *base, uint64_t offset, void *bytes, size_t size, Error *error) {
-    return hdfs_read_on(base, offset, bytes, size, 0, error);
 }

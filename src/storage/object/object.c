@@ -69,7 +69,8 @@ static bool receive_range(const ObjectCall *call, HttpStream *stream, Range *ran
 }
 
 static bool read_object(StorageFile *file, uint64_t offset, void *bytes, size_t size,
-                        Error *error) {
+                        uint64_t following, Error *error) {
+    (void)following;
     Range range = {offset, bytes, size};
     for (unsigned attempt = 1;; attempt++) {
         ObjectCall call = {.bucket = (const Bucket *)file->backend,
