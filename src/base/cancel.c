@@ -16,7 +16,7 @@ bool cancel_check(const Cancel *cancel, Error *error) {
     if (!cancel) {
         return true;
     }
-    if (cancel->requested) {
+    if (cancel->requested || cancel->outdated) {
         return fail(error, ERROR_INTERRUPTED, "Query execution was interrupted");
     }
     int64_t deadline = cancel->deadline;

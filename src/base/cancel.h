@@ -13,6 +13,7 @@ enum {
 /* `{0}` is not cancelled and has no deadline. */
 typedef struct Cancel {
     atomic_bool requested;
+    atomic_bool outdated;     /* the work is to start again; apart, so that this forgets no KILL */
     _Atomic int64_t deadline; /* on clock_monotonic; 0 for none */
 } Cancel;
 

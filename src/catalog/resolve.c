@@ -233,7 +233,7 @@ bool resolve_fetched_table(Session *session, Arena *arena, ObjectName name,
         return false;
     }
     if (resolved->lake) {
-        hive_list_ahead(resolved->lake, arena);
+        hive_list_ahead(resolved->lake, arena, session->guesses);
         return true;
     }
     return resolved->local->view || transaction_read(session, resolved->local, error);

@@ -199,17 +199,21 @@ void session_warn(Session *session, WarningLevel level, ErrorCode code, const ch
     vector_push(session->warning_arena, &session->warnings, (Warning){level, code, message});
 }
 
+void session_forget_warnings(Session *session) {
+    if (session->warning_count > 0) {
+        arena_reset(session->warning_arena);
+        memset(&session->warnings, 0, sizeof session->warnings);
+        session->warning_count = 0;
+    }
+}
+
 void session_clear_warnings(Session *session) {
     session->earlier_warning_count = session->warning_count;
     session->earlier_error_count = 0;
     for (size_t i = 0; i < session->warnings.count; i++) {
         session->earlier_error_count += session->warnings.items[i].level == WARNING_ERROR;
     }
-    if (session->warning_count > 0) {
-        arena_reset(session->warning_arena);
-        memset(&session->warnings, 0, sizeof session->warnings);
-        session->warning_count = 0;
-    }
+    session_forget_warnings(session);
 }
 
 void session_record_error(Session *session, const Error *error) {

@@ -6,6 +6,7 @@
 #include "catalog/locks.h"
 #include "catalog/users.h"
 #include "catalog/variables.h"
+#include "storage/storage.h"
 
 #include <sys/queue.h>
 
@@ -106,6 +107,7 @@ struct Session {
     Needs needs;
     TouchedTables touched;
     Transaction transaction;
+    StorageGuesses *guesses;        /* while a query that can be run again is bound; else NULL */
     bool locks_tables;              /* LOCK TABLES is in force */
     VECTOR(Warning) warnings;       /* the first few */
     uint64_t warning_count;         /* all of them */
@@ -156,7 +158,9 @@ void session_unlock_tables(Session *session);
 
 void session_warn(Session *session, WarningLevel level, ErrorCode code, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* The first is for a new statement, and the second for another attempt at the same one. */
 void session_clear_warnings(Session *session);
+void session_forget_warnings(Session *session);
 /* Makes an error that never reached command_execute, such as a syntax error, the only warning. */
 void session_record_error(Session *session, const Error *error);
 

@@ -14,31 +14,65 @@ static Binder *binder_of(const Command *command) {
     return binder_create(command->session, command->arena, command->parameters);
 }
 
-/* For FOUND_ROWS(). */
-typedef struct CountingSink {
+/* Lets a result begin only once the guesses behind it have held, and counts for FOUND_ROWS(). */
+typedef struct Gate {
     RowSink sink;
     RowSink *next;
+    StorageGuesses *guesses; /* NULL once they are checked */
+    GuessVerdict verdict;
     uint64_t count;
-} CountingSink;
+} Gate;
+
+static bool guesses_held(Gate *gate, Error *error) {
+    if (gate->guesses) {
+        gate->verdict = storage_guesses_check(gate->guesses, error);
+        gate->guesses = NULL;
+    }
+    return gate->verdict == GUESSES_HELD;
+}
 
 static bool pass_columns(RowSink *sink, const ResultColumns *columns, Error *error) {
-    RowSink *next = ((CountingSink *)sink)->next;
-    return next->begin(next, columns, error);
+    Gate *gate = (Gate *)sink;
+    return guesses_held(gate, error) && gate->next->begin(gate->next, columns, error);
 }
 
 static bool pass_row(RowSink *sink, const Value *values, Error *error) {
-    CountingSink *counting = (CountingSink *)sink;
-    counting->count++;
-    return counting->next->row(counting->next, values, error);
+    Gate *gate = (Gate *)sink;
+    gate->count++;
+    return gate->next->row(gate->next, values, error);
+}
+
+static bool run_query(Command *command, StorageGuesses *guesses, GuessVerdict *verdict,
+                      Error *error) {
+    Session *session = command->session;
+    Binder *binder = binder_of(command);
+    session->guesses = guesses;
+    Query *query = bind_query(binder, command->statement, error);
+    session->guesses = NULL;
+    /* Stopping a query that guessed wrong would roll back the transaction around it. */
+    if (guesses && !session->transaction.engine_open) {
+        storage_guesses_allow(guesses);
+    }
+    Gate gate = {.sink = {pass_columns, pass_row}, .next = command->sink, .guesses = guesses};
+    bool ran = query && engine_run(binder, query, &gate.sink, error);
+    /* An error too may come of a wrong guess. */
+    ran = guesses_held(&gate, error) && ran;
+    *verdict = gate.verdict;
+    session->found_rows = *verdict == GUESSES_WRONG ? session->found_rows : gate.count;
+    return ran;
 }
 
 bool command_query(Command *command, Error *error) {
-    Binder *binder = binder_of(command);
-    Query *query = bind_query(binder, command->statement, error);
-    CountingSink counting = {.sink = {pass_columns, pass_row}, .next = command->sink};
-    bool ran = query && engine_run(binder, query, &counting.sink, error);
-    command->session->found_rows = counting.count;
-    return ran;
+    Session *session = command->session;
+    StorageGuesses *guesses = storage_guesses_create(command->arena, &session->cancel);
+    GuessVerdict verdict = GUESSES_HELD;
+    bool ran = run_query(command, guesses, &verdict, error);
+    if (verdict != GUESSES_WRONG) {
+        return ran;
+    }
+    session_forget_warnings(session);
+    *error = (Error){0};
+    return cancel_check(&session->cancel, error) && run_query(command, NULL, &verdict, error);
 }
 
 bool command_explain(Command *command, Error *error) {

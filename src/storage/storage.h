@@ -115,11 +115,30 @@ MUST_USE bool storage_stat(StorageAccess *access, Arena *arena, const char *path
 MUST_USE bool storage_list(StorageAccess *access, Arena *arena, const char *folder,
                            StorageEntries *entries, bool *found, Error *error);
 
+/* A statement that can be run again need not wait for an object store's listings. It goes by each
+ * folder's last one, and checks these guesses before anything that it found leaves the server.
+ * Only its own thread calls these, and lists those folders. */
+typedef struct StorageGuesses StorageGuesses;
+
+typedef enum GuessVerdict {
+    GUESSES_HELD,
+    GUESSES_WRONG,  /* or unchecked: run it again, without guesses */
+    GUESSES_FAILED, /* a folder cannot be listed now, for the reason in the error */
+} GuessVerdict;
+
+/* A guess that proves wrong outdates `cancel`, until the check. */
+StorageGuesses *storage_guesses_create(Arena *arena, Cancel *cancel);
+/* From now until the check. */
+void storage_guesses_allow(StorageGuesses *guesses);
+/* Waits for the store's answers. */
+GuessVerdict storage_guesses_check(StorageGuesses *guesses, Error *error);
+
 /* Hints, which spare an object store's reader from waiting for one answer after another. The first
  * begins the next storage_list of that folder: give it the access's own arena, before any other
- * thread has the access. The second fetches the end of a file, where its footer is; the path must
- * last as long as the arena. */
-void storage_list_ahead(StorageAccess *access, Arena *arena, const char *folder);
+ * thread has the access; `guesses` may be NULL. The second fetches the end of a file, where its
+ * footer is; the path must last as long as the arena. */
+void storage_list_ahead(StorageAccess *access, Arena *arena, const char *folder,
+                        StorageGuesses *guesses);
 void storage_open_ahead(StorageAccess *access, Arena *arena, const char *path);
 
 /* Entries of an earlier listing that the statement goes by. Opening those versions from an object

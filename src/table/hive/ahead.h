@@ -3,5 +3,6 @@
 
 #include "table/table.h"
 
-/* For a table of any kind that has just been opened in the arena, and is about to be scanned. */
-void hive_list_ahead(const Table *table, Arena *arena);
+/* For a table of any kind that has just been opened in the arena, and is about to be scanned.
+ * `guesses` may be NULL. */
+void hive_list_ahead(const Table *table, Arena *arena, StorageGuesses *guesses);
