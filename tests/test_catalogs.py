@@ -163,6 +163,27 @@ def test_databases_tables_and_partitions(db, catalog):
     assert database not in db.column("SHOW DATABASES")
 
 
+@pytest.mark.parametrize("dialect", ["mysql", "hive"])
+def test_both_dialects_define_and_write_lake_tables(db, catalog, dialect):
+    db.run(
+        f"SET sql_dialect = '{dialect}'",
+        "CREATE TABLE h (id INT) PARTITIONED BY (p INT) ROW FORMAT DELIMITED"
+        " FIELDS TERMINATED BY ',' STORED AS TEXTFILE TBLPROPERTIES ('k' = 'v')",
+        "INSERT INTO TABLE h PARTITION (p = 1) VALUES (1)",
+        "INSERT OVERWRITE TABLE h PARTITION (p = 2) SELECT id + 1 FROM h",
+        "CREATE TABLE i PARTITIONED BY SPEC (bucket(8, id)) STORED BY ICEBERG AS SELECT * FROM h",
+        "INSERT INTO TABLE i VALUES (3, 3)",
+    )
+    assert db.rows("SELECT * FROM i ORDER BY id") == [(1, 1), (2, 2), (3, 3)]
+
+
+@pytest.mark.parametrize("properties", [ODPS, "TYPE = 'filesystem', WAREHOUSE = '{path}'"])
+def test_types_that_never_write_take_read_only_too(db, name, tmp_path, properties):
+    db.execute(create(name, properties.format(path=tmp_path) + ", READ_ONLY = true"))
+    assert "READ_ONLY = 'true'" in definition(db, name)
+    db.execute(f"DROP CATALOG {name}")
+
+
 def test_read_only(db, catalog):
     db.run("CREATE TABLE t (a INT) STORED AS PARQUET", "INSERT INTO t VALUES (1)")
     db.execute(f"ALTER CATALOG {catalog} SET PROPERTIES (READ_ONLY = true)")

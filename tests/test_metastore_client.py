@@ -107,6 +107,16 @@ def test_the_pool_is_bounded_and_a_wait_can_be_killed(db, proxy, database, backg
     assert proxy.peak_connections == 2
 
 
+@pytest.mark.slow
+def test_by_default_twenty_connections_wait_ten_seconds(db, proxy, database, background):
+    catalog = db.create_hms_catalog(proxy.uri)
+    proxy.stall()
+    queries = [background(f"DESC {catalog}.{database}.t{i}", "error") for i in range(22)]
+    wait_until(lambda: running(db, catalog) == 22 and proxy.connections >= 20, "a full pool")
+    assert proxy.connections == 20
+    assert any("no answer within 10 s" in outcome.result().message for _, outcome in queries)
+
+
 def test_a_wait_for_the_pool_has_a_deadline(db, proxy, database, background):
     catalog = db.create_hms_catalog(proxy.uri, MAX_CLIENT_POOL_SIZE=1, SOCKET_TIMEOUT=500_000)
     proxy.stall()

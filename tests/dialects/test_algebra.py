@@ -123,6 +123,51 @@ def relation(name):
 ONE = {"opType": "Literal", "value": "1", "valueType": "Unsigned_Integer"}
 
 
+OPERATORS = {
+    "AND": "And", "OR": "Or", "=": "Equals", "<>": "NotEquals", "<": "LessThan",
+    "<=": "LessThanOrEquals", ">": "GreaterThan", ">=": "GreaterThanOrEquals", "+": "Plus",
+    "-": "Minus", "*": "Multiply", "/": "Divide", "%": "Modular", "||": "Concatenate",
+}  # fmt: skip
+TAJO_NODES = [
+    *((f"SELECT a {sign} b", kind, "left right") for sign, kind in OPERATORS.items()),
+    *(
+        (f"SELECT 1 {kind} SELECT 2", kind, "distinct left right")
+        for kind in ("Union", "Except", "Intersect")
+    ),
+    ("SELECT t.a AS b", "Target", "expr alias"),
+    ("SELECT t.a", "Column", "qualifier name"),
+    ("SELECT * FROM t u", "Relation", "tableName alias"),
+    ("SELECT * FROM t WHERE a", "Filter", "qual child"),
+    ("SELECT a FROM t GROUP BY a HAVING a", "Having", "qual child"),
+    ("SELECT a FROM t GROUP BY a", "Aggregation", "groups child"),
+    ("SELECT * FROM t ORDER BY a", "Sort", "sortSpecs child"),
+    ("SELECT * FROM t ORDER BY a NULLS FIRST", None, "key asc nullFirst"),
+    ("SELECT * FROM t LIMIT 1", "Limit", "fetchFirstNum child"),
+    ("SELECT * FROM t JOIN u ON a", "Join", "joinType joinQual left right"),
+    ("SELECT * FROM t JOIN u USING (a)", "Join", "joinColumns"),
+    ("SELECT * FROM t NATURAL JOIN u", "Join", "natural"),
+    ("SELECT NOT a", "Not", "child"),
+    ("SELECT a BETWEEN 1 AND 2", "Between", ""),
+    ("SELECT CASE WHEN a THEN 1 END", "CaseWhen", ""),
+    ("SELECT a IS NULL", "IsNullPredicate", ""),
+    ("SELECT a IN (1, 2)", "InPredicate", ""),
+    ("SELECT EXISTS (SELECT 1)", "ExistsPredicate", ""),
+    ("SELECT a LIKE 'b'", "LikePredicate", ""),
+    ("SELECT ABS(a)", "Function", "signature params"),
+    ("SELECT CAST(a AS DATE)", "Cast", ""),
+    ("SELECT 1", "Literal", "value valueType"),
+    ("INSERT INTO t SELECT 1", "Insert", ""),
+    ("CREATE TABLE t (a INT)", "CreateTable", ""),
+]
+
+
+@pytest.mark.parametrize(("sql", "kind", "fields"), TAJO_NODES)
+def test_nodes_keep_tajos_names(db, sql, kind, fields):
+    db.execute("SET sql_mode = 'ANSI'")
+    nodes = [node for node in objects_in(algebra(db, sql)) if isinstance(node, dict)]
+    assert any(node.get("opType") == kind and node.keys() >= set(fields.split()) for node in nodes)
+
+
 def test_the_documented_example(module_db):
     assert algebra(module_db, "select id from people") == {
         "opType": "Projection",

@@ -278,6 +278,30 @@ def test_metadata_tables_need_the_tables_privilege_and_take_no_writes(tree, make
     assert tree.error(f"SELECT * FROM {table.name}$nothing").code == 1146
 
 
+def test_types_as_clients_are_shown_them(tree, make):
+    shown = {
+        "boolean": "tinyint(1)",
+        "int": "int",
+        "long": "bigint",
+        "float": "float",
+        "double": "double",
+        "decimal(9,2)": "decimal(9,2)",
+        "date": "date",
+        "time": "time(6)",
+        "string": "mediumtext",
+        "binary": "mediumblob",
+        "fixed[2]": "mediumblob",
+        "uuid": "char(36)",
+        "timestamp": "datetime(6)",
+        "timestamp_ns": "datetime(6)",
+        "timestamptz": "timestamp(6)",
+        "timestamptz_ns": "timestamp(6)",
+        "variant": "json",
+    }
+    table = make([field(n, f"c{n}", kind) for n, kind in enumerate(shown, 1)], version=3)
+    assert [row[1] for row in tree.rows(f"DESC {table.name}")] == list(shown.values())
+
+
 def test_filesystem_catalog(tree, name):
     table = HandMadeTable(tree.folder.parent / name.upper() / "Orders", [ID], location="/w/orders/")
     table.location = "/w/orders"

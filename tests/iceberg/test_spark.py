@@ -171,7 +171,7 @@ def history(spark, lake):
 
 def test_branches_tags_and_times(history):
     for ref in ("first", "audit", "main", history.snapshots()[0]):
-        history.check(f"SELECT * FROM {{t}} VERSION AS OF '{ref}'")
+        history.check(f"SELECT * FROM {{t}} FOR VERSION AS OF '{ref}'")
     for when in history.lake.column("SELECT committed_at FROM history$snapshots"):
         history.check(f"SELECT * FROM {{t}} FOR TIMESTAMP AS OF '{when}'")
 

@@ -67,6 +67,16 @@ def test_reads_what_spark_wrote_under_names_in_any_case(rest, in_spark, connect,
     assert client.error(f"DROP DATABASE {name}").code == 1010
 
 
+def test_read_only(rest, connect):
+    writer, reader = connect(rest.uri), connect(rest.uri, READ_ONLY="true")
+    database = writer.use_fresh_database()
+    writer.execute("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 AS id")
+    reader.execute(f"USE {database}")
+    for change in ["INSERT INTO t VALUES (2)", "DELETE FROM t", "DROP TABLE t", "CREATE SCHEMA d"]:
+        assert "READ_ONLY" in reader.error(change).message
+    assert reader.column("SELECT id FROM t") == [1]
+
+
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_spark_reads_what_tarn_wrote(rest, in_spark, connect, version):
     client = connect(rest.uri)

@@ -48,6 +48,16 @@ def test_int96_takes_the_offset_in_force_on_each_date(spark, shanghai, lake, tmp
     assert lake.column(sql) == [None, datetime(1986, 8, 25, 15), datetime(2024, 8, 25, 16)]
 
 
+def test_int96_is_in_the_servers_zone_if_the_catalog_names_none(
+    start_server, metastore, lake_database, tmp_path
+):
+    write(tmp_path / "f", {"t": [datetime(2024, 7, 1, 4)]}, use_deprecated_int96_timestamps=True)
+    with start_server(environment={"TZ": "Asia/Tokyo"}).connect() as client:
+        client.execute(f"USE {client.create_hms_catalog(metastore.uri)}.{lake_database}")
+        table = external(client, tmp_path, "t TIMESTAMP")
+        assert client.one(f"SELECT t FROM {table}") == datetime(2024, 7, 1, 13)
+
+
 def test_a_files_own_zone_beats_the_catalogs(shanghai, tmp_path):
     instants = {"t": [datetime(2024, 7, 1, 4)]}
     old = {"use_deprecated_int96_timestamps": True}

@@ -17,7 +17,8 @@ PRIVILEGES = """SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, F
     CREATE LOCATION, READ, WRITE, USE SPARK, ALTER SYSTEM, GRANT OPTION"""
 EVERYTHING = {name.strip() for name in PRIVILEGES.split(",")}
 
-# {d} is a new local database and a new one in the catalog `c`, and {path} a new folder.
+# {d} is a new local database and a new one in the catalog `c`, {path} a new folder, and
+# {metadata} the file of the Iceberg table `t`.
 LOCAL = "CREATE TABLE {d}.t (a INT PRIMARY KEY, b INT)"
 VIEW = LOCAL + "; CREATE VIEW {d}.v AS SELECT a FROM {d}.t"
 HIVE = "CREATE TABLE c.{d}.t (a INT) PARTITIONED BY (p INT) STORED AS PARQUET"
@@ -27,6 +28,8 @@ FUNCTION = "CREATE FUNCTION {d}.f(x INT) RETURNS INT RETURN x"
 CATALOG = "CREATE EXTERNAL CATALOG {d} PROPERTIES (TYPE = 'hms', URI = 'thrift://127.0.0.1:1')"
 LOCATION = "CREATE LOCATION {d} URL 's3://{d}/a'"
 FILE = LOCAL + "; SELECT 1, 2 INTO OUTFILE '{path}/rows'"
+SYNCED = LOCAL + "; ALTER SYSTEM SET catalog_sync_target = 'c'"
+KERBEROS = "PRINCIPAL = 'p@R', KEYTAB = '/none/keytab', KRB5CONF = '/none/krb5.conf'"
 MERGE = "MERGE INTO c.{d}.t t USING (SELECT 1 AS a) s ON t.a = s.a "
 
 # What root does first, the statement, and its grants.
@@ -96,12 +99,15 @@ CASES = [
     (ICEBERG, MERGE + "WHEN MATCHED THEN UPDATE SET a = 2 WHEN NOT MATCHED THEN INSERT *", "UPDATE, INSERT, SELECT ON c.{d}.t"),
     (ICEBERG, "OPTIMIZE TABLE c.{d}.t", "SELECT, INSERT ON c.{d}.t"),
     (ICEBERG, "ALTER TABLE c.{d}.t SET TBLPROPERTIES ('write.data.path' = '{path}')", "ALTER ON c.{d}.t; FILE ON *.*"),
+    (ICEBERG, "CREATE EXTERNAL TABLE c.{d}.u STORED BY ICEBERG TBLPROPERTIES ('metadata_location' = '{metadata}')", "CREATE ON c.{d}.u; FILE ON *.*"),
     ("", "SET CATALOG c", "USE CATALOG ON CATALOG c"),
     ("", "SHOW CREATE CATALOG c", "USE CATALOG ON CATALOG c"),
     ("", "SHOW DATABASES FROM c", "USE CATALOG ON *.*"),
     ("", "REFRESH CATALOG c", "USE CATALOG ON CATALOG c"),
     ("", CATALOG, "CREATE CATALOG ON *.*"),
     ("", "CREATE EXTERNAL CATALOG {d} PROPERTIES (TYPE = 'tarn', WAREHOUSE = '{path}')", "CREATE CATALOG, FILE ON *.*"),
+    ("", "CREATE EXTERNAL CATALOG {d} PROPERTIES (TYPE = 'hms', URI = 'thrift://127.0.0.1:1', " + KERBEROS + ")", "CREATE CATALOG, FILE ON *.*"),
+    ("", "CREATE LOCATION {d} URL 'hdfs://127.0.0.1:1/{d}' CREDENTIAL (" + KERBEROS + ")", "CREATE LOCATION, FILE ON *.*"),
     (CATALOG, "ALTER CATALOG {d} SET PROPERTIES (READ_ONLY = true)", "ALTER SYSTEM ON *.*"),
     (CATALOG, "DROP CATALOG {d}", "ALTER SYSTEM ON *.*"),
     ("", LOCATION, "CREATE LOCATION ON *.*"),
@@ -111,6 +117,9 @@ CASES = [
     (LOCATION, "SHOW CREATE LOCATION {d}", "READ|WRITE|ALTER SYSTEM ON LOCATION {d}"),
     ("", "ALTER SYSTEM SET max_queued_queries = 100", "ALTER SYSTEM ON *.*"),
     ("", "SET GLOBAL max_connections = 151", "SUPER|ALTER SYSTEM ON *.*"),
+    (SYNCED, "REPAIR SYNC FOR DATABASE {d}", "ALTER SYSTEM ON *.*"),
+    (SYNCED, "PUBLISH TABLE {d}.t", "ALTER SYSTEM ON *.*; SELECT ON {d}.t"),
+    (SYNCED + "; PUBLISH TABLE {d}.t", "UNPUBLISH TABLE {d}.t", "ALTER SYSTEM ON *.*"),
     ("", "BACKUP TO '{path}/backup'", "ALTER SYSTEM ON *.*"),
     ("", "CREATE USER {d}", "CREATE USER ON *.*"),
     ("", "CREATE ROLE {d}", "CREATE USER ON *.*"),
@@ -123,9 +132,13 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def root(module_server, tmp_path_factory):
+def warehouse(tmp_path_factory):
+    return tmp_path_factory.mktemp("warehouse")
+
+
+@pytest.fixture(scope="module")
+def root(module_server, warehouse):
     with module_server.connect() as client:
-        warehouse = tmp_path_factory.mktemp("warehouse")
         client.execute(
             f"CREATE EXTERNAL CATALOG c PROPERTIES (TYPE = 'tarn', WAREHOUSE = '{warehouse}')"
         )
@@ -148,10 +161,14 @@ def lacking(module_server, root):
 
 
 @pytest.mark.parametrize(("preparation", "statement", "grants"), CASES, ids=[c[1] for c in CASES])
-def test_privileges(module_server, root, lacking, tmp_path, name, preparation, statement, grants):
+def test_privileges(
+    module_server, root, lacking, warehouse, tmp_path, name, preparation, statement, grants
+):
     def spell(text):
-        return text.format(d=name, path=tmp_path)
+        metadata = max(warehouse.glob(f"{name}.db/t/metadata/*.json"), default=None)
+        return text.format(d=name, path=tmp_path, metadata=metadata)
 
+    root.execute("ALTER SYSTEM SET catalog_sync_target = ''")
     root.run(f"CREATE DATABASE {name}", f"CREATE DATABASE c.{name}", f"CREATE USER {name}_u")
     root.run(*filter(None, spell(preparation).split("; ")))
     for grant in spell(grants).split("; "):

@@ -128,6 +128,36 @@ def test_a_copy_is_a_new_tenant_unless_it_replaces_the_original(
         assert not hms.find_table(database, "t")
 
 
+def test_only_a_replacement_keeps_intents_and_schedules(
+    fresh_server, restored, tmp_path, proxy, hms
+):
+    backup = tmp_path / "backup"
+    with fresh_server.connect() as client:
+        catalog = client.create_hms_catalog(proxy.uri, SOCKET_TIMEOUT=60_000_000)
+        turn_on = f"ALTER SYSTEM SET catalog_sync_target = '{catalog}'"
+        client.execute(turn_on)
+        database = client.use_fresh_database()
+        client.run("CREATE TABLE t (n INT)", "PUBLISH TABLE t EVERY 3600 SECOND")
+        proxy.cut(when="after", method="create_table", stay_down=True)
+        assert client.error("CREATE TABLE unsettled (n INT)").code == 11101
+        client.execute(f"BACKUP TO '{backup}'")
+    fresh_server.kill()
+    proxy.up()
+
+    def is_scheduled(client):
+        client.execute(turn_on)
+        rows = client.rows("SHOW SYNC STATUS")
+        return any(row[:2] == (database, "t") and "every 3600 s" in row[3] for row in rows)
+
+    # A server settles its intents before it listens.
+    with restored(backup) as copy, copy.connect() as client:
+        assert hms.find_table(database, "unsettled")
+        assert not is_scheduled(client)
+    with restored(backup, "--replace-original") as heir, heir.connect() as client:
+        assert not hms.find_table(database, "unsettled")
+        assert is_scheduled(client)
+
+
 def test_where_a_backup_may_go_and_who_may_read_it(fresh_server, tmp_path):
     backup = tmp_path / "backup"
     with fresh_server.connect() as client:

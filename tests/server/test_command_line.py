@@ -55,5 +55,20 @@ def test_a_taken_folder_or_port_is_refused(server, db, tmp_path):
 
 
 def test_only_loopback_until_root_has_a_password(tmp_path):
-    result = tarn("serve", "--data", tmp_path / "data", "--port", free_port(), "--bind", "0.0.0.0")
-    assert result.returncode == 1 and "root has no password" in result.stderr
+    """No machine has the second address, so the test gets past the guard and opens no port."""
+    serve = "serve", "--data", tmp_path / "data", "--port", free_port(), "--bind"
+    for address in ("0.0.0.0", "192.0.2.1"):
+        result = tarn(*serve, address)
+        assert result.returncode == 1 and "root has no password" in result.stderr
+    change = tarn("sql", "--data", tmp_path / "data", "-e", "ALTER USER root IDENTIFIED BY 'word'")
+    assert change.returncode == 0, change.stderr
+    assert "Cannot assign requested address" in tarn(*serve, "192.0.2.1").stderr
+
+
+def test_the_default_address(tmp_path):
+    """The first line names it, whether it was free or not."""
+    command = [TARN, "serve", "--data", tmp_path / "data"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
+        line = server.stdout.readline()
+        server.terminate()
+    assert b"127.0.0.1" in line and b"2881" in line

@@ -183,11 +183,32 @@ def test_malformed_packets_get_errors_and_harm_nothing(server, db):
     assert db.one("SELECT 1") == 1
 
 
-def test_errors_carry_their_sqlstate(server):
-    script = "SELEC 1; SELECT * FROM information_schema.tables a, nowhere.t; SET CATALOG nowhere;"
-    errors = server.mariadb(script.replace("; ", ";\n"), "--force", check=False).stderr
-    assert re.findall(r"ERROR (\d+) \((\w+)\)", errors) == [
-        ("1064", "42000"),
-        ("1049", "42000"),
-        ("11080", "HY000"),
-    ]
+def test_errors_carry_their_sqlstate(server, db, name):
+    def states(cases, user="root"):
+        script = "".join(f"{sql};\n" for sql in cases)
+        result = server.mariadb(script, "--force", database=db.database, user=user, check=False)
+        return re.findall(r"ERROR (\d+ \(\w+\))", result.stderr)
+
+    db.run("CREATE TABLE t (a INT PRIMARY KEY)", f"CREATE USER {name}")
+    db.execute(f"GRANT SELECT ON {db.database}.t TO {name}")
+    as_root = {
+        "SELECT * FROM information_schema.tables a, nowhere.t": "1049 (42000)",
+        "CREATE TABLE t (a INT)": "1050 (42S01)",
+        "DROP TABLE u": "1051 (42S02)",
+        "INSERT INTO t VALUES (1), (1)": "1062 (23000)",
+        "SELEC 1": "1064 (42000)",
+        "SELECT * FROM u": "1146 (42S02)",
+        "CREATE EXTERNAL CATALOG c PROPERTIES (TYPE = 'none')": "1210 (HY000)",
+        "SELECT * FROM t VERSION AS OF 1": "1235 (42000)",
+        "KILL QUERY CONNECTION_ID()": "1317 (70100)",
+        "SET max_execution_time = 1; SELECT SLEEP(9)": "3024 (HY000)",
+        "SET CATALOG nowhere": "11080 (HY000)",
+    }
+    as_reader = {
+        f"CREATE DATABASE {name}": "1044 (42000)",
+        "DELETE FROM t": "1142 (42000)",
+        "CREATE USER other": "1227 (42000)",
+    }
+    assert states(as_root) == list(as_root.values())
+    assert states(as_reader, user=name) == list(as_reader.values())
+    assert states(["SELECT 1"], user=f"{name}_absent") == ["1045 (28000)"]

@@ -33,13 +33,14 @@ def configured(tmp_path):
     return make
 
 
-def test_hive_home_alone_reaches_hive_tables(configured, tmp_path, metastore, hms, name):
+@pytest.mark.parametrize("store", [HIVE, {CLASS: "another.package.HiveCatalogStore"}])
+def test_hive_home_alone_reaches_hive_tables(configured, tmp_path, metastore, hms, name, store):
     write_site(
         tmp_path / "hive/conf/hive-site.xml",
         {"hive.metastore.uris": metastore.uri, "hive.metastore.warehouse.dir": metastore.warehouse},
     )
     environment = {"HIVE_HOME": str(tmp_path / "hive"), "HIVE_JDBC_DRIVER_DIR": "/nowhere"}
-    with configured(HIVE, **environment) as server, server.connect() as client:
+    with configured(store, **environment) as server, server.connect() as client:
         assert client.one("SELECT CURRENT_CATALOG(), DATABASE()") == ("hive", "default")
         client.execute(f"CREATE TABLE {name} (n INT) STORED AS PARQUET")
         assert hms.find_table("default", name)

@@ -1,6 +1,8 @@
 """PUBLISH TABLE: engines that read Iceberg get a local table's rows with no driver for Tarn."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -97,6 +99,30 @@ def test_only_a_change_makes_a_snapshot_and_old_ones_expire(synced, load, tmp_pa
     }
     assert files_under(tmp_path / "data") == needed
     assert len(list(tmp_path.rglob("snap-*"))) == 10
+
+
+def test_a_snapshot_beside_a_writer_is_of_one_moment(synced, module_server):
+    stop = threading.Event()
+
+    def transfer():
+        with module_server.connect(synced.database) as client:
+            while not stop.is_set():
+                client.run("BEGIN", "UPDATE t SET n = n - 1 WHERE id = 1")
+                client.run("INSERT INTO t VALUES (2, 1)", "COMMIT")
+
+    synced.run("CREATE TABLE t (id INT, n INT)", "INSERT INTO t VALUES (1, 0)")
+    counts = set()
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(transfer)
+        try:
+            while len(counts) < 5 and not writer.done():
+                synced.execute("PUBLISH TABLE t")
+                count, total = synced.one("SELECT COUNT(*), SUM(n) FROM t_published")
+                assert total == 0
+                counts.add(count)
+        finally:
+            stop.set()
+        writer.result()
 
 
 def test_the_schedule_survives_a_restart_and_an_outage(fresh_server, proxy, proxied, load):
