@@ -69,6 +69,7 @@ typedef struct Copying {
     uint32_t pending[1024];
     size_t pending_count;
     uint64_t count;
+    uint64_t expected;
 } Copying;
 
 static bool copy_position(uint32_t position, void *context) {
@@ -79,21 +80,20 @@ static bool copy_position(uint32_t position, void *context) {
         roaring_bitmap_add_many(copying->target, copying->pending_count, copying->pending);
         copying->pending_count = 0;
     }
-    return true;
+    /* Four bytes of a run stand for 65,536 positions. */
+    return copying->count <= copying->expected;
 }
 
 /* CRoaring trusts the order and the counts inside a bitmap that it has read, so the positions are
  * only iterated over, and copied into one that it built itself. */
-static uint64_t copy_positions(const roaring_bitmap_t *source, roaring_bitmap_t *target) {
-    Copying copying = {.target = target};
-    roaring_iterate(source, copy_position, &copying);
-    roaring_bitmap_add_many(target, copying.pending_count, copying.pending);
-    return copying.count;
+static void copy_positions(const roaring_bitmap_t *source, Copying *copying) {
+    roaring_iterate(source, copy_position, copying);
+    roaring_bitmap_add_many(copying->target, copying->pending_count, copying->pending);
+    copying->pending_count = 0;
 }
 
 /* A count of bitmaps, then for each the high half of its positions and their low halves. */
-static bool read_bitmaps(Cursor *cursor, roaring_bitmap_t *positions, uint64_t *count) {
-    *count = 0;
+static bool read_bitmaps(Cursor *cursor, Copying *copying) {
     for (uint64_t left = cursor_little_endian(cursor, 8); left > 0; left--) {
         uint64_t high_half = cursor_little_endian(cursor, WORD_SIZE);
         const char *start = (const char *)cursor->next;
@@ -104,14 +104,17 @@ static bool read_bitmaps(Cursor *cursor, roaring_bitmap_t *positions, uint64_t *
             return false;
         }
         cursor_take(cursor, size);
-        *count += high_half == 0 ? copy_positions(bitmap, positions)
-                                 : roaring_bitmap_get_cardinality(bitmap);
+        if (high_half == 0) {
+            copy_positions(bitmap, copying);
+        } else {
+            copying->count += roaring_bitmap_get_cardinality(bitmap);
+        }
         roaring_bitmap_free(bitmap);
     }
     return !cursor->failed && cursor->remaining == 0;
 }
 
-static const char *decode_vector(Slice blob, roaring_bitmap_t *positions, uint64_t *count) {
+static const char *decode_vector(Arena *arena, Slice blob, Copying *copying) {
     Cursor cursor = cursor_over(blob);
     Slice checked = cursor_take(&cursor, cursor_big_endian(&cursor, WORD_SIZE));
     uint64_t checksum = cursor_big_endian(&cursor, WORD_SIZE);
@@ -125,19 +128,29 @@ static const char *decode_vector(Slice blob, roaring_bitmap_t *positions, uint64
     if (libdeflate_crc32(0, checked.data, checked.length) != checksum) {
         return "a bad CRC checksum";
     }
-    return read_bitmaps(&cursor, positions, count) ? NULL : "a damaged bitmap";
+    if (!read_bitmaps(&cursor, copying)) {
+        return "a damaged bitmap";
+    }
+    return copying->count == copying->expected
+               ? NULL
+               : arena_printf(arena, "%s positions, but its manifest counts %" PRIu64,
+                              copying->count > copying->expected ? "more" : "fewer",
+                              copying->expected);
 }
 
-bool puffin_read_vector(StorageFile *file, int64_t offset, int64_t size,
-                        roaring_bitmap_t *positions, uint64_t *count, Error *error) {
+bool puffin_read_vector(StorageFile *file, int64_t offset, int64_t size, uint64_t count,
+                        roaring_bitmap_t *positions, Error *error) {
     Arena *arena = arena_create();
     Slice blob = {0};
+    Copying copying = {.target = positions, .expected = count};
     bool ok = storage_read_slice(file, arena, (uint64_t)offset, (uint64_t)size, &blob, error);
-    const char *fault = ok ? decode_vector(blob, positions, count) : NULL;
+    const char *fault = ok ? decode_vector(arena, blob, &copying) : NULL;
+    if (fault) {
+        ok = storage_fail_damaged(file, error, "the deletion vector at byte %" PRId64 " has %s",
+                                  offset, fault);
+    }
     arena_destroy(arena);
-    return fault ? storage_fail_damaged(
-                       file, error, "the deletion vector at byte %" PRId64 " has %s", offset, fault)
-                 : ok;
+    return ok;
 }
 
 void puffin_append_vector(Buffer *file, const roaring_bitmap_t *positions) {

@@ -14,9 +14,10 @@
 const json_t *puffin_read_footer(StorageFile *file, Arena *arena, Error *error);
 
 /* Adds the positions of the vector at that place to the bitmap, after checking its length, magic
- * and CRC. `count` gets how many it holds, with any past 32 bits, which are not added. */
-MUST_USE bool puffin_read_vector(StorageFile *file, int64_t offset, int64_t size,
-                                 roaring_bitmap_t *positions, uint64_t *count, Error *error);
+ * and CRC. It must hold `count`, with any past 32 bits, which are not added. That bounds the work.
+ */
+MUST_USE bool puffin_read_vector(StorageFile *file, int64_t offset, int64_t size, uint64_t count,
+                                 roaring_bitmap_t *positions, Error *error);
 
 /* A file is PUFFIN_MAGIC, blobs, and a footer. */
 void puffin_append_vector(Buffer *file, const roaring_bitmap_t *positions);

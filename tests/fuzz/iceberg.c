@@ -1,6 +1,7 @@
 /* Iceberg's metadata files, and Puffin. */
 #include "fuzz.h"
 
+#include "base/cursor.h"
 #include "format/puffin.h"
 #include "table/iceberg/manifest.h"
 
@@ -59,19 +60,19 @@ static void use_positions(Arena *arena, const roaring_bitmap_t *positions) {
     puffin_append_vector(buffer_create(arena), positions);
 }
 
-/* The pieces are the body of a deletion vector, and a whole file. */
+/* The pieces are two bytes that count positions, the body of a deletion vector, and a whole file.
+ */
 bool fuzz_puffin(Arena *arena, Slice input, Error *error) {
     StorageAccess *access = fuzz_context(arena).access;
+    Cursor counted = cursor_over(fuzz_take_piece(arena, &input));
+    uint64_t count = cursor_little_endian(&counted, 2);
     Slice blob = as_blob(arena, fuzz_take_piece(arena, &input));
     StorageFile *vector = storage_open(access, arena, fuzz_file(arena, blob, ""), error);
     StorageFile *whole = storage_open(access, arena, fuzz_file(arena, input, ""), error);
     fuzz_require(vector && whole, error->message);
     roaring_bitmap_t *positions = roaring_bitmap_create();
-    uint64_t count = 0;
-    bool read = puffin_read_vector(vector, 0, (int64_t)blob.length, positions, &count, error);
-    if (read) {
-        use_positions(arena, positions);
-    }
+    bool read = puffin_read_vector(vector, 0, (int64_t)blob.length, count, positions, error);
+    use_positions(arena, positions); /* also of a wrong count, which most mutations have */
     roaring_bitmap_free(positions);
     return puffin_read_footer(whole, arena, error) && read;
 }

@@ -287,7 +287,8 @@ def puffin():
     runs.run_optimize()
     bitmaps = [BitMap([1, 5, 70000]), runs, BitMap(range(0, 10000, 2))]
     head = b"\xd1\xd3\x39\x64" + struct.pack("<qi", 1, 0)
-    return [head + bitmap.serialize() + PIECE + file for bitmap in bitmaps for file in files]
+    vectors = [struct.pack("<H", len(each)) + PIECE + head + each.serialize() for each in bitmaps]
+    return [vector + PIECE + file for vector in vectors for file in files]
 
 
 def iceberg():

@@ -98,6 +98,8 @@ def test_a_vector_is_checked(tree, full, place, cause):
     "change, cause",
     [
         ({"record_count": 2}, "manifest counts 2"),
+        ({"record_count": 0}, "more positions, but its manifest counts 0"),
+        ({"record_count": 3}, "delete 3 of the 2 rows"),
         ({"content_offset": None}, "without referenced_data_file, content_offset"),
         ({"content_size_in_bytes": 10**12}, ".puffin"),
     ],

@@ -129,14 +129,26 @@ def test_footers_that_claim_gigabytes(capped, tmp_path):
     )
 
 
+def add_tree(client, folder):
+    client.execute(
+        f"CREATE EXTERNAL CATALOG tree PROPERTIES (TYPE = 'filesystem', WAREHOUSE = '{folder}')"
+    )
+
+
+@pytest.mark.parametrize(("count", "cause"), [(1, "more positions"), (2**32, "of the 1 rows")])
+def test_a_small_deletion_vector_of_billions_of_rows(capped, tmp_path, count, cause):
+    table = HandMadeTable(tmp_path / "tree/db/t", [field(1, "id", "long")], version=3)
+    data = table.data([(1,)])
+    table.commit(data, table.vectors((data, range(2**32)))[0] | {"record_count": count})
+    add_tree(capped, tmp_path / "tree")
+    refusal(capped, "SELECT id FROM tree.db.t", 11018, cause)
+
+
 def test_iceberg_metadata(capped, tmp_path):
     table = HandMadeTable(tmp_path / "tree/db/t", [field(1, "id", "long")])
     table.commit(table.data([(1,)]))
     table.save(gzipped=True)
-    capped.execute(
-        "CREATE EXTERNAL CATALOG tree"
-        f" PROPERTIES (TYPE = 'filesystem', WAREHOUSE = '{tmp_path}/tree')"
-    )
+    add_tree(capped, tmp_path / "tree")
     text = gzip.compress(json.dumps(table.metadata).encode())
     padding = gzip.compress(b" " * 32 * MEGABYTE, 1)
     table.metadata_path.write_bytes(text + padding)

@@ -152,19 +152,20 @@ static const Contents *load(IcebergPositions *positions, const IcebergEntry *ent
     return contents;
 }
 
-static bool add_vector(const IcebergFiles *files, const IcebergEntry *entry,
+static bool add_vector(const IcebergFiles *files, const IcebergTask *task,
                        roaring_bitmap_t *deleted, Error *error) {
+    const IcebergEntry *entry = task->vector->entry;
+    const IcebergEntry *data = task->file.entry;
+    if (entry->record_count < 0 || entry->record_count > data->record_count) {
+        return fail(error, ERROR_UNREADABLE_FILE,
+                    "Cannot read '%s': its manifest has it delete %" PRId64 " of the %" PRId64
+                    " rows of '%s'",
+                    entry->path, entry->record_count, data->record_count, data->path);
+    }
     Arena *arena = arena_create();
     StorageFile *file = iceberg_open(files, arena, entry->path, error);
-    uint64_t count = 0;
-    bool ok = file && puffin_read_vector(file, entry->content_offset, entry->content_size, deleted,
-                                         &count, error);
-    if (ok && count != (uint64_t)entry->record_count) {
-        ok = storage_fail_damaged(file, error,
-                                  "the deletion vector at byte %" PRId64 " has %" PRIu64
-                                  " positions, but its manifest counts %" PRId64,
-                                  entry->content_offset, count, entry->record_count);
-    }
+    bool ok = file && puffin_read_vector(file, entry->content_offset, entry->content_size,
+                                         (uint64_t)entry->record_count, deleted, error);
     arena_destroy(arena);
     return ok;
 }
@@ -182,7 +183,7 @@ bool iceberg_positions_add(IcebergPositions *positions, const IcebergTask *task,
             roaring_bitmap_or_inplace(deleted, bitmap);
         }
     }
-    return !task->vector || add_vector(positions->files, task->vector->entry, deleted, error);
+    return !task->vector || add_vector(positions->files, task, deleted, error);
 }
 
 bool iceberg_positions_paths(IcebergPositions *positions, const IcebergFile *delete_file,
