@@ -26,7 +26,8 @@ NAMES = {
 }
 OVER_DUCKDB = {"parquet": 1.1, "orc": 1.3, "iceberg": 1.15, "iceberg_vectors": 1.25}
 # Trino 434 does not read Iceberg V3.
-PEER_FORMATS = ("parquet", "orc", "iceberg")
+UNDER_TRINO = {"parquet": 4, "orc": 3, "iceberg": 4}
+UNDER_SPARK = dict.fromkeys(UNDER_TRINO, 8)
 LARGE_SCALE = f"{float(SCALE) * 10:g}"
 LARGE_MEMORY_GB = 4
 
@@ -235,22 +236,22 @@ def against_peer(bench, peer, start, targets, scale):
 @part
 def tpch_trino(bench):
     """TPC-H against Trino, in each format."""
-    against_peer(bench, "Trino", trino_runners, {"parquet": 4, "orc": 3, "iceberg": 4}, SCALE)
+    against_peer(bench, "Trino", trino_runners, UNDER_TRINO, SCALE)
 
 
 @part
 def tpch_spark(bench):
     """TPC-H against Spark, in each format."""
-    against_peer(bench, "Spark", spark_runners, dict.fromkeys(PEER_FORMATS, 8), SCALE)
+    against_peer(bench, "Spark", spark_runners, UNDER_SPARK, SCALE)
 
 
 @part
 def tpch_large_trino(bench):
-    """TPC-H on Parquet at ten times the scale, against Trino."""
-    against_peer(bench, "Trino", trino_runners, {"parquet": 4}, LARGE_SCALE)
+    """TPC-H at ten times the scale, against Trino."""
+    against_peer(bench, "Trino", trino_runners, UNDER_TRINO, LARGE_SCALE)
 
 
 @part
 def tpch_large_spark(bench):
-    """TPC-H on Parquet at ten times the scale, against Spark."""
-    against_peer(bench, "Spark", spark_runners, {"parquet": 8}, LARGE_SCALE)
+    """TPC-H at ten times the scale, against Spark."""
+    against_peer(bench, "Spark", spark_runners, UNDER_SPARK, LARGE_SCALE)
