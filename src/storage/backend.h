@@ -55,8 +55,9 @@ typedef struct BackendMethods {
     bool (*make_folder)(const Backend *backend, const char *path, Error *error);
     bool (*rename)(const Backend *backend, const char *from, const char *to, Error *error);
     bool (*remove)(const Backend *backend, const char *path, Error *error);
-    /* Optional: without it, storage_trash removes. */
+    /* Both or neither: without them, storage_trash removes. */
     bool (*trash)(const Backend *backend, const char *path, Error *error);
+    bool (*prepare_trash)(const Backend *backend, const char *folder, Error *error);
 } BackendMethods;
 
 struct Backend {

@@ -249,12 +249,17 @@ typedef enum Change {
     CHANGE_MAKE_FOLDER,
     CHANGE_DELETE,
     CHANGE_TRASH,
+    CHANGE_PREPARE_TRASH,
 } Change;
 
 static bool apply(const Route *route, Change change, Error *error) {
     const BackendMethods *methods = route->backend->methods;
     if (change == CHANGE_MAKE_FOLDER) {
         return methods->make_folder(route->backend, route->path, error);
+    }
+    if (change == CHANGE_PREPARE_TRASH) {
+        return !methods->prepare_trash ||
+               methods->prepare_trash(route->backend, route->path, error);
     }
     return change == CHANGE_TRASH && methods->trash
                ? methods->trash(route->backend, route->path, error)
@@ -282,6 +287,10 @@ bool storage_delete(StorageAccess *access, const char *path, Error *error) {
 
 bool storage_trash(StorageAccess *access, const char *path, Error *error) {
     return change_path(access, path, CHANGE_TRASH, error);
+}
+
+bool storage_prepare_trash(StorageAccess *access, const char *folder, Error *error) {
+    return change_path(access, folder, CHANGE_PREPARE_TRASH, error);
 }
 
 static bool move(const Route *from, const Route *to, Error *error) {

@@ -102,7 +102,6 @@ typedef struct StorageTraits {
     /* Without them, a file needs no folder made, and a folder that was never made with
      * storage_make_folder exists only while it holds a file. */
     bool real_folders;
-    bool trash;
 } StorageTraits;
 
 MUST_USE bool storage_traits(StorageAccess *access, const char *path, StorageTraits *traits,
@@ -197,3 +196,6 @@ MUST_USE bool storage_rename(StorageAccess *access, const char *from, const char
 MUST_USE bool storage_delete(StorageAccess *access, const char *path, Error *error);
 /* The same, but into the trash where there is one. */
 MUST_USE bool storage_trash(StorageAccess *access, const char *path, Error *error);
+/* Makes the trash that the folder's entries would go to, so that a write can fail before it
+ * commits rather than after. */
+MUST_USE bool storage_prepare_trash(StorageAccess *access, const char *folder, Error *error);

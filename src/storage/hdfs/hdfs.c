@@ -152,21 +152,41 @@ static bool move_to_trash(HdfsTask *task, const char *trash, const char *path, E
     return false;
 }
 
+/* Sets `trash` to NULL if the path would simply be deleted. */
+static bool find_trash(HdfsTask *task, const char *path, const char **trash, Error *error) {
+    const HdfsSettings *settings = &task->hdfs->settings;
+    ClusterFacts facts;
+    if (!name_node_facts(task, &facts, error)) {
+        return false;
+    }
+    const char *own = arena_printf(task->arena, "%s/%s/.Trash", settings->homes, settings->user);
+    *trash = (facts.trash || settings->trash) && !path_is_within(path, own) ? own : NULL;
+    return true;
+}
+
 static bool trash_path(const Backend *backend, const char *path, Error *error) {
     HdfsTask task = begin_change(backend);
-    const HdfsSettings *settings = &task.hdfs->settings;
-    const char *trash = arena_printf(task.arena, "%s/%s/.Trash", settings->homes, settings->user);
     const char *inside = path_inside(path);
+    const char *trash = NULL;
     StorageEntry entry = {.path = path};
-    ClusterFacts facts;
-    bool ok = name_node_facts(&task, &facts, error);
-    if (ok && (facts.trash || settings->trash) && !path_is_within(inside, trash)) {
+    bool ok = find_trash(&task, inside, &trash, error);
+    if (trash) {
         ok = stat_path(backend, NULL, task.arena, &entry, error) &&
              (entry.kind == ENTRY_MISSING || move_to_trash(&task, trash, inside, error));
     } else {
         ok = ok && call_delete(&task, inside, error);
     }
     return end_change(&task, ok, "move to the trash", path, error);
+}
+
+static bool prepare_trash(const Backend *backend, const char *folder, Error *error) {
+    HdfsTask task = begin_change(backend);
+    const char *trash = NULL;
+    bool ok = find_trash(&task, path_inside(folder), &trash, error);
+    if (trash) {
+        ok = call_make_folder(&task, arena_printf(task.arena, "%s/Current", trash), 0700, error);
+    }
+    return end_change(&task, ok, "make a trash folder for the files of", folder, error);
 }
 
 static const BackendMethods METHODS = {
@@ -181,6 +201,7 @@ static const BackendMethods METHODS = {
     .rename = rename_path,
     .remove = remove_path,
     .trash = trash_path,
+    .prepare_trash = prepare_trash,
 };
 
 static bool check_setup(Arena *arena, const BackendSetup *setup, Error *error) {
@@ -194,7 +215,7 @@ static const Backend *create_backend(Arena *arena, const BackendSetup *setup, Er
     }
     hdfs->backend = (Backend){
         .methods = &METHODS,
-        .traits = {.atomic_rename = true, .real_folders = true, .trash = true},
+        .traits = {.atomic_rename = true, .real_folders = true},
         .uses_block_cache = hdfs->settings.use_block_cache,
     };
     random_bytes(hdfs->id, sizeof hdfs->id);

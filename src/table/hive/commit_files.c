@@ -58,7 +58,8 @@ static bool survey(const FileSteps *steps, HiveDestination *destination, Error *
             vector_push(steps->arena, &destination->old, entries.items[i]);
         }
     }
-    return true;
+    return !steps->intent->overwrite || destination->old.count == 0 ||
+           storage_prepare_trash(steps->access, destination->folder, error);
 }
 
 bool hive_survey_folders(const FileSteps *steps, Error *error) {

@@ -9,7 +9,8 @@ typedef struct FileSteps {
     HiveIntent *intent;
 } FileSteps;
 
-/* Fills in each destination's `old` and `had_folder`. Fails on another write's marker. */
+/* Fills in each destination's `old` and `had_folder`. Fails on another write's marker, and if an
+ * overwrite would have no trash for the old files. */
 MUST_USE bool hive_survey_folders(const FileSteps *steps, Error *error);
 /* Sets `path` to one that shows that another has written since the survey, else to NULL.
  * `all_placed` tells whether every new file is in its folder. */
