@@ -57,6 +57,7 @@ static bool run_query(Command *command, StorageGuesses *guesses, GuessVerdict *v
     bool ran = query && engine_run(binder, query, &gate.sink, error);
     /* An error too may come of a wrong guess. */
     ran = guesses_held(&gate, error) && ran;
+    session->cancel.outdated = false;
     *verdict = gate.verdict;
     session->found_rows = *verdict == GUESSES_WRONG ? session->found_rows : gate.count;
     return ran;

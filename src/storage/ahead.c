@@ -184,7 +184,7 @@ GuessVerdict storage_guesses_check(StorageGuesses *guesses, Error *error) {
             verdict = GUESSES_FAILED;
         }
     }
-    guesses->cancel->outdated = false;
+    guesses->cancel->outdated = verdict != GUESSES_HELD;
     return verdict;
 }
 

@@ -125,7 +125,8 @@ typedef enum GuessVerdict {
     GUESSES_FAILED, /* a folder cannot be listed now, for the reason in the error */
 } GuessVerdict;
 
-/* A guess that proves wrong outdates `cancel`, until the check. */
+/* Guesses that do not hold set `cancel->outdated`. After the check, the caller clears it once all
+ * of the statement's work has stopped. */
 StorageGuesses *storage_guesses_create(Arena *arena, Cancel *cancel);
 /* From now until the check. */
 void storage_guesses_allow(StorageGuesses *guesses);

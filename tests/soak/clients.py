@@ -22,6 +22,7 @@ def set_up(root, bucket):
         "CREATE TABLE lake.remote.fixed (id INT) PARTITIONED BY (part INT) STORED AS ORC",
         "INSERT INTO lake.remote.fixed WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1"
         f" FROM n WHERE i < {FIXED_ROWS - 1}) SELECT i, i % 4 FROM n",
+        "CREATE TABLE lake.remote.growing (writer INT, number INT, amount INT) STORED AS PARQUET",
         "CREATE TABLE hms.soak.iceberg (writer INT, number INT, amount INT)"
         " PARTITIONED BY SPEC (amount) STORED BY ICEBERG",
         "CREATE TABLE hms.soak.hive (writer INT, number INT) PARTITIONED BY (amount INT)"
@@ -94,6 +95,7 @@ class Reader(Worker):
         ("SELECT COALESCE(SUM(amount), 0) FROM soak.log", 0),
         ("SELECT COALESCE(SUM(amount), 0) FROM soak.iceberg", 0),
         ("SELECT COALESCE(SUM(amount), 0) FROM soak.hive", 0),
+        ("SELECT COALESCE(SUM(amount), 0) FROM lake.remote.growing", 0),
     )
 
     def step(self, client):
@@ -148,7 +150,8 @@ class Killer(Worker):
 
 def make_workers():
     kinds = [Reader] * 26 + [Teller] * 12 + [Definer] * 6 + [Killer] * 2
-    kinds += [lambda number: Writer(number, "soak.log", 0.1)] * 14
+    kinds += [lambda number: Writer(number, "soak.log", 0.1)] * 13
+    kinds += [lambda number: Writer(number, "lake.remote.growing", 2)]
     kinds += [lambda number: Writer(number, "hms.soak.iceberg", 2)] * 2
     kinds += [lambda number: Writer(number, "hms.soak.hive", 2)] * 2
     return [kind(number) for number, kind in enumerate(kinds)]

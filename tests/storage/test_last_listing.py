@@ -96,11 +96,16 @@ def test_one_changed_table_of_a_join(listed):
     assert listed.client.column(join) == [1, 2]
 
 
-def test_a_query_on_an_outdated_listing_is_stopped(listed):
-    listed.client.execute("SET max_execution_time = 20000")
-    assert listed.client.column(ALL) == [1, 2]
-    remove(listed, "t/b")
-    assert listed.client.column("SELECT SLEEP((n - 1) * 1000) FROM t") == [0]
+@pytest.mark.parametrize("count", [1, 50_000])
+def test_a_query_on_an_outdated_listing_is_stopped(listed, count):
+    """With many rows, the first are ready while another thread still sleeps on the lost file."""
+    listed.put("t/a", b"1\n" * count)
+    listed.client.execute("SET max_execution_time = 10000")
+    for _ in range(5):
+        listed.put("t/b", b"2\n")
+        assert listed.client.one("SELECT SUM(n) FROM t") == count + 2
+        remove(listed, "t/b")
+        assert listed.client.column("SELECT SLEEP((n - 1) * 1000) FROM t") == [0] * count
 
 
 def test_warnings_come_once(listed):
