@@ -15,6 +15,8 @@
 
 #include "db/bridge/shared.hpp"
 
+#include <atomic>
+
 extern "C" {
 #include "db/bridge/scan.h"
 }
@@ -24,20 +26,23 @@ namespace {
 
 using tarn::unwrap;
 
+/* DuckDB's queue already orders the binding before the tasks that use it. ThreadSanitizer cannot
+ * see into that queue, and the atomic shows it the same order. */
 struct Bound : FunctionData {
-    explicit Bound(DbScan &source) : scan(source) {
+    explicit Bound(DbScan &source) {
+        scan.store(&source);
     }
     unique_ptr<FunctionData> Copy() const override {
-        return make_uniq<Bound>(scan);
+        return make_uniq<Bound>(*scan.load());
     }
     bool Equals(const FunctionData &other) const override {
-        return &scan == &other.Cast<Bound>().scan;
+        return scan.load() == other.Cast<Bound>().scan.load();
     }
-    DbScan &scan;
+    std::atomic<DbScan *> scan{nullptr};
 };
 
 DbScan &scan_of(optional_ptr<const FunctionData> data) {
-    return data->Cast<Bound>().scan;
+    return *data->Cast<Bound>().scan.load();
 }
 
 const LogicalType &type_of(const DbScanColumn &column) {
