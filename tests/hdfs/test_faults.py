@@ -83,22 +83,29 @@ def test_writer_that_pauses_inside_a_block(lakes, start_server, breakable):
     site.configure({"dfs.blocksize": "64m", "dfs.client.socket-timeout": 3000})
     site.add_table("t", make_rows(60_000), files=6)
     site.create("written", "STORED AS TEXTFILE")
-    insert = "INSERT INTO written SELECT id + SLEEP(IF(id = 59999, 5, 0)), word FROM t"
+    insert = "INSERT INTO written SELECT id + SLEEP(IF(id = 59999, 8, 0)), word FROM t"
 
     def open_blocks():
         return list((cluster.hadoop.folder / cluster.name).glob("**/rbw/blk_*"))
 
+    def begin_in_time(pool, *call):
+        """Gives the running call and the files before it, once a block is open with over three
+        seconds of the pause to come. Now and then the writer's own thread pauses first."""
+        for _ in range(6):
+            files = cluster.download(f"{site.path}/written")
+            started, outcome = time.monotonic(), pool.submit(*call)
+            wait_until(lambda o=outcome: open_blocks() or o.done(), "a block to be begun")
+            if time.monotonic() - started < 4.5:
+                return outcome, files
+            outcome.exception()
+        pytest.fail("the DataNode's patience was not tried")
+
     with ThreadPoolExecutor() as pool:
-        outcome = pool.submit(client.execute, insert)
-        wait_until(open_blocks, "a block to be begun")
-        begun = time.monotonic()
+        outcome, _ = begin_in_time(pool, client.execute, insert)
         assert outcome.result() == 60_000
-        assert time.monotonic() - begun > 3, "the DataNode's patience was not tried"
-        files = cluster.download(f"{site.path}/written")
 
         breakable(cluster)
-        outcome = pool.submit(site.assert_fails, insert, 11019, "DataNode")
-        wait_until(open_blocks, "a block to be begun")
+        outcome, files = begin_in_time(pool, site.assert_fails, insert, 11019, "DataNode")
         cluster.order("stop-data-node", cluster.order("replicas", f"{site.path}/t/part-0"))
         outcome.result()
     cluster.order("mend")
