@@ -3,6 +3,7 @@
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from pymysql.cursors import SSCursor
@@ -97,12 +98,15 @@ def test_writer_that_pauses_inside_a_block(lakes, start_server, breakable):
             wait_until(lambda o=outcome: open_blocks() or o.done(), "a block to be begun")
             if time.monotonic() - started < 4.5:
                 return outcome, files
-            outcome.exception()
+            with suppress(AssertionError):  # of an insert that was to fail, and was left alone
+                outcome.result()
         pytest.fail("the DataNode's patience was not tried")
 
     with ThreadPoolExecutor() as pool:
         outcome, _ = begin_in_time(pool, client.execute, insert)
+        begun = time.monotonic()
         assert outcome.result() == 60_000
+        assert time.monotonic() - begun > 3, "the DataNode's patience was not tried"
 
         breakable(cluster)
         outcome, files = begin_in_time(pool, site.assert_fails, insert, 11019, "DataNode")
